@@ -1,0 +1,207 @@
+#include "client/api.h"
+
+#include "client/print.h"
+#include "client/route.h"
+#include "common/duration.h"
+#include "common/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PATIENCE (5 * MINUTE)
+#define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
+
+struct api {
+    struct route *route;
+    struct buffer text;
+    json_t *reply;
+};
+
+void api_destroy(struct api *api)
+{
+    if (!api)
+        return;
+    route_destroy(api->route);
+    buffer_free(&api->text);
+    json_decref(api->reply);
+    free(api);
+}
+
+void target_encode(struct buffer *target, const char *text)
+{
+    while (*text) {
+        size_t clean = strspn(text, UNRESERVED);
+        buffer_add(target, text, clean);
+        text += clean;
+        if (*text)
+            buffer_printf(target, "%%%02X", (unsigned char)*text++);
+    }
+}
+
+void target_add(struct buffer *target, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    buffer_printf(target, "%c%s=", strchr(buffer_text(target), '?') ? '&' : '?', name);
+    target_encode(target, value);
+}
+
+void target_add_number(struct buffer *target, const char *name, int64_t value)
+{
+    target_add(target, name, "");
+    buffer_number(target, value);
+}
+
+void target_add_flags(struct buffer *target, const struct call *call)
+{
+    for (const struct flag *flag = call->flags; flag->name; flag++) {
+        const json_t *value = flag->query ? json_object_get(call->values, flag->name) : NULL;
+        target_add(target, flag->name, json_is_true(value) ? "1" : json_string_value(value));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            target_add(target, flag->name, json_string_value(json_array_get(value, i)));
+    }
+}
+
+static void target_add_ids(struct buffer *target, const struct call *call)
+{
+    target_add(target, "id", call_operand(call, 0));
+    for (size_t i = 1; call_operand(call, i); i++) {
+        buffer_puts(target, ",");
+        target_encode(target, call_operand(call, i));
+    }
+}
+
+struct buffer target_of(const struct call *call, const char *path)
+{
+    struct buffer target = {0};
+    buffer_puts(&target, path);
+    if (call->command->operand_kind == OPERANDS_IDS)
+        target_add_ids(&target, call);
+    target_add_flags(&target, call);
+    return target;
+}
+
+static int read_body(struct api *api, struct http *http, struct error *err)
+{
+    int more;
+    while ((more = http_read(http, &api->text, err)) > 0)
+        continue;
+    return more;
+}
+
+static int describe(struct api *api, int status, struct error *err)
+{
+    if (status < 0)
+        return error_set(err, "lost the daemon at %s: %s", route_name(api->route), err->text);
+    if (status != 200) {
+        json_t *fault = json_loads(buffer_text(&api->text), 0, NULL);
+        const char *sentence = json_string_value(json_object_get(fault, "error"));
+        if (sentence)
+            error_format(err, "%s", sentence);
+        else
+            error_format(err, "the daemon refused the request with HTTP status %d", status);
+        json_decref(fault);
+    }
+    return status;
+}
+
+/* Reads the body too, unless the status is 200 and `stream` is set. */
+static int exchange(struct call *call, const char *method, const char *target, const char *body,
+                    int64_t deadline, struct http **stream, struct error *err)
+{
+    if (!call->api) {
+        call->api = mem_alloc(sizeof(*call->api));
+        call->api->route = route_create(call);
+    }
+    struct api *api = call->api;
+    api->text.length = 0;
+    json_decref(api->reply);
+    api->reply = NULL;
+    int fd = route_connect(api->route, err);
+    if (fd < 0)
+        return -1;
+    struct http *http = http_create(fd, deadline);
+    int status = http_ask(http, method, target, "", body, err);
+    if (status == 200 && stream) {
+        *stream = http;
+        return status;
+    }
+    if (status >= 0 && read_body(api, http, err) < 0)
+        status = -1;
+    http_destroy(http);
+    return describe(api, status, err);
+}
+
+int api_try(struct call *call, const char *method, const char *target, const json_t *body,
+            int64_t deadline, struct error *err)
+{
+    char *text = body ? json_dumps(body, JSON_COMPACT) : mem_copy("");
+    if (!text)
+        fail(EXIT_USAGE, "an argument is not valid UTF-8");
+    int status = exchange(call, method, target, text, deadline, NULL, err);
+    free(text);
+    return status;
+}
+
+int api_try_stream(struct call *call, const char *target, struct http **stream, struct error *err)
+{
+    return exchange(call, "GET", target, "", monotonic_now() + DURATION_MAX, stream, err);
+}
+
+bool api_may_recover(const struct call *call, int status)
+{
+    return route_name(call->api->route) && (status < 0 || status == 429 || status == 503);
+}
+
+int api_exit_status(int status)
+{
+    if (status == 404 || status == 410)
+        return EXIT_FAILURE;
+    bool turned_away = status == 401 || status == 403 || status == 429;
+    return status >= 400 && status < 500 && !turned_away ? EXIT_USAGE : EXIT_NO_DAEMON;
+}
+
+json_t *api_reply(struct call *call)
+{
+    struct api *api = call->api;
+    json_error_t fault;
+    if (!api->reply && !(api->reply = json_loads(buffer_text(&api->text), 0, &fault)))
+        fail(EXIT_NO_DAEMON, "the reply from %s is not JSON: %s", route_name(api->route),
+             fault.text);
+    return api->reply;
+}
+
+struct buffer *api_fetch(struct call *call, const char *method, const char *target, json_t *body)
+{
+    struct error err;
+    int status = api_try(call, method, target, body, monotonic_now() + PATIENCE, &err);
+    json_decref(body);
+    if (status != 200)
+        fail(api_exit_status(status), "%s", err.text);
+    return &call->api->text;
+}
+
+json_t *api_ask(struct call *call, const char *method, const char *target, json_t *body)
+{
+    api_fetch(call, method, target, body);
+    return api_reply(call);
+}
+
+json_t *api_get(struct call *call, const char *path)
+{
+    struct buffer target = target_of(call, path);
+    json_t *reply = api_ask(call, "GET", buffer_text(&target), NULL);
+    buffer_free(&target);
+    return reply;
+}
+
+bool api_print_json(struct call *call)
+{
+    if (!call_has(call, "json"))
+        return false;
+    const struct buffer *text = &call->api->text;
+    fwrite(text->data, 1, text->length, stdout);
+    if (!text->length || text->data[text->length - 1] != '\n')
+        putchar('\n');
+    return true;
+}

@@ -1,0 +1,73 @@
+#include "client/command.h"
+
+#include "common/mem.h"
+
+#include <stdio.h>
+#include <string.h>
+
+extern const struct command status_command, why_command, history_command, health_command,
+    upcoming_command, watch_command, unwatch_command, wait_command, events_command, pause_command,
+    resume_command, exempt_command;
+
+const struct command *const commands[] = {
+    &status_command,
+    &why_command,
+    &history_command,
+    &upcoming_command,
+    &health_command,
+    &watch_command,
+    &unwatch_command,
+    &wait_command,
+    &events_command,
+    &pause_command,
+    &resume_command,
+    &exempt_command,
+    NULL,
+};
+
+static const struct flag shared_flags[] = {
+    {"socket", FLAG_FILE, "PATH", "the daemon's socket (or QWARDEN_SOCKET)"},
+    {"json", FLAG_SWITCH, NULL, "print the daemon's reply as it came"},
+    {"help", FLAG_SWITCH, NULL, "show this help"},
+};
+
+static const char *const action_words[] = {"cancel", "requeue", "report", NULL};
+
+/* The daemon judges the values of keys, so that the file, the API and the flags cannot differ. */
+static struct flag key_flag(enum key key)
+{
+    static const enum flag_kind kinds[] = {
+        [TYPE_DURATION] = FLAG_TEXT,  [TYPE_COUNT] = FLAG_TEXT,    [TYPE_FACTOR] = FLAG_TEXT,
+        [TYPE_WORD] = FLAG_TEXT,      [TYPE_SWITCH] = FLAG_SWITCH, [TYPE_PATTERN] = FLAG_TEXT,
+        [TYPE_PATTERNS] = FLAG_TEXTS, [TYPE_REASONS] = FLAG_WORDS, [TYPE_TEXTS] = FLAG_TEXTS,
+    };
+    return (struct flag){.name = keys[key].name,
+                         .kind = kinds[keys[key].type],
+                         .value = keys[key].value,
+                         .help = keys[key].help,
+                         .words = key == KEY_ACTION ? action_words : NULL};
+}
+
+struct flag *command_flags(const struct command *command)
+{
+    struct flag *flags = NULL;
+    size_t count = 0;
+    for (const struct flag *own = command ? command->flags : NULL; own && own->name; own++)
+        APPEND(flags, count) = *own;
+    for (enum key key = 0; command && key < KEY_COUNT; key++)
+        if (command->keys & KEY_BIT(key) && keys[key].place & IN_WATCH)
+            APPEND(flags, count) = key_flag(key);
+    for (size_t i = 0; i < COUNT(shared_flags); i++)
+        APPEND(flags, count) = shared_flags[i];
+    APPEND(flags, count) = (struct flag){0};
+    return flags;
+}
+
+struct flag_spelling flag_spelling(const char *name)
+{
+    struct flag_spelling out;
+    snprintf(out.text, sizeof(out.text), "--%s", name);
+    for (char *at = out.text; (at = strchr(at, '_'));)
+        *at = '-';
+    return out;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "client/command.h"
+
+/* The help of one command, or for NULL the list of them all. */
+void help_print(const struct command *command);

@@ -1,0 +1,16 @@
+/* The way to the daemon. Once one has answered, no other is tried: a user's own daemon that is
+ * restarting must not be mistaken for the system's, which has none of its watches. */
+#pragma once
+
+#include "client/call.h"
+#include "common/error.h"
+
+struct route;
+
+struct route *route_create(const struct call *call);
+void route_destroy(struct route *route);
+
+/* A connected socket, or -1. */
+int route_connect(struct route *route, struct error *err);
+/* The place that answered, or NULL if none has yet. */
+const char *route_name(const struct route *route);

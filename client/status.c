@@ -1,0 +1,55 @@
+#include "client/api.h"
+#include "client/field.h"
+#include "client/print.h"
+#include "client/views.h"
+#include "common/job.h"
+
+#include <stdlib.h>
+
+static int run(struct call *call)
+{
+    const json_t *reply = api_get(call, "/v1/jobs"), *id;
+    if (!api_print_json(call)) {
+        if (!table_print(job_columns, json_object_get(reply, "jobs")) && !call_operand(call, 0))
+            remark("no jobs");
+        remark_more(reply);
+    }
+    FIELD_FOREACH (reply, "missing", id)
+        remark("no job %s is known", json_string_value(id));
+    return json_array_size(json_object_get(reply, "missing")) ? EXIT_FAILURE : 0;
+}
+
+const struct command status_command = {
+    .name = "status",
+    .summary = "list jobs, with what each is waiting for",
+    .about = "Lists the jobs that are in the queue or have just left it, or those with the given "
+             "ids. --name, --workdir, --label, --since or a final state searches the stored jobs "
+             "too. The answer comes from the daemon's last poll, and costs the scheduler nothing.\n"
+             "Exits with 1 if an id is not known.",
+    .operands = "[ID...]",
+    .most = MANY,
+    .flags =
+        (const struct flag[]){
+            FILTER_CLUSTER,
+            FILTER_USER,
+            {"state", FLAG_WORDS, "STATES", "only in these states", true, state_names},
+            {"verdict", FLAG_WORDS, "VERDICTS", "only with these verdicts", true,
+             verdict_names + VERDICT_QUEUED},
+            {"name", FLAG_TEXT, "GLOB", "only with such a name", true},
+            {"workdir", FLAG_FILE, "GLOB", "only in or below such a folder", true},
+            {"label", FLAG_TEXTS, "KEY[=VALUE]", "only with this label", true},
+            FILTER_SINCE("only those that had not ended by then: 24h, yesterday, 2024-03-09"),
+            FILTER_LIMIT,
+            {0},
+        },
+    .examples =
+        (const struct example[]){
+            {"The jobs that will not start by themselves",
+             "qwarden status --verdict blocked,doomed"},
+            {"The jobs of one pipeline", "qwarden status --label pipeline=4711"},
+            {"Last night's failures",
+             "qwarden status --state failed,timeout --since 'yesterday 18:00'"},
+            {0},
+        },
+    .run = run,
+};
