@@ -27,3 +27,9 @@ bin_qwarden_SOURCES = \
 # Rows of the tables of flags and columns leave out the members that they do not use.
 bin_qwarden_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
 bin_qwarden_LDADD = $(COMMON_LIBS) $(SMARTCOLS_LIBS)
+
+EXTRA_DIST += client/python/pyproject.toml client/python/qwarden/py.typed \
+	client/python/qwarden/__init__.py client/python/qwarden/client.py \
+	client/python/qwarden/errors.py client/python/qwarden/reframe.py \
+	client/python/qwarden/replies.py client/python/qwarden/transport.py \
+	client/python/qwarden/values.py
