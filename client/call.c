@@ -12,43 +12,31 @@
 
 #define BLANKS " \t\r\n"
 
-static noreturn void refuse_word(const char *what, const char *word, const char **known)
+static noreturn void refuse_word(const char *what, const char *word, const char *const *known)
 {
     struct error err;
     error_unknown(&err, what, word, known);
     fail(EXIT_USAGE, "%s", err.text);
 }
 
-static const struct command *find_command(const char *name)
+static noreturn void refuse_command(const char *word)
 {
-    for (size_t i = 0; commands[i]; i++)
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i];
     const char **names = NULL;
     size_t count = 0;
     for (size_t i = 0; commands[i]; i++)
         APPEND(names, count) = commands[i]->name;
     APPEND(names, count) = NULL;
-    refuse_word("command", name, names);
+    refuse_word("command", word, names);
 }
 
-static const struct flag *find_flag(const struct flag *flags, const char *word)
+static noreturn void refuse_flag(const struct flag *flags, const char *word)
 {
-    if (strcmp(word, "-h") == 0)
-        word = "--help";
-    char *typed = mem_printf("%.*s", (int)strcspn(word, "="), word);
-    for (const struct flag *flag = flags; flag->name; flag++)
-        if (strncmp(typed, "--", 2) == 0 &&
-            text_equal(flag_spelling(typed + 2).text, flag_spelling(flag->name).text)) {
-            free(typed);
-            return flag;
-        }
     const char **names = NULL;
     size_t count = 0;
-    for (const struct flag *flag = flags; flag->name; flag++)
-        APPEND(names, count) = mem_copy(flag_spelling(flag->name).text);
+    for (; flags->name; flags++)
+        APPEND(names, count) = mem_copy(flag_spelling(flags->name).text);
     APPEND(names, count) = NULL;
-    refuse_word("flag", typed, names);
+    refuse_word("flag", mem_printf("%.*s", (int)strcspn(word, "="), word), names);
 }
 
 /* Paths and patterns need not be UTF-8, so the bytes are kept as they are. */
@@ -75,7 +63,7 @@ static void split(json_t *list, const char *text, const char *separators)
 static void check_word(const struct flag *flag, const char *word)
 {
     if (flag->words && text_index(word, flag->words) < 0)
-        refuse_word(flag->name, word, (const char **)flag->words);
+        refuse_word(flag->name, word, flag->words);
 }
 
 static json_t *single_value(const struct flag *flag, const char *text)
@@ -115,7 +103,9 @@ static void set_value(struct call *call, const struct flag *flag, const char *te
 /* Gives the number of arguments that it used. */
 static size_t take_flag(struct call *call, char **arguments)
 {
-    const struct flag *flag = find_flag(call->flags, arguments[0]);
+    const struct flag *flag = flag_find(call->flags, arguments[0]);
+    if (!flag)
+        refuse_flag(call->flags, arguments[0]);
     const char *joined = strchr(arguments[0], '='), *next = arguments[1];
     if (flag->kind == FLAG_SWITCH) {
         if (joined)
@@ -146,7 +136,9 @@ static void take_operand(struct call *call, const char *text)
     if (!call->command && strcmp(text, "help") == 0) {
         json_object_set_new(call->values, "help", json_true());
     } else if (!call->command) {
-        call->command = find_command(text);
+        call->command = command_find(text);
+        if (!call->command)
+            refuse_command(text);
         free(call->flags);
         call->flags = command_flags(call->command);
     } else if (!call->command->most) {

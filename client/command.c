@@ -5,10 +5,20 @@
 #include <stdio.h>
 #include <string.h>
 
-extern const struct command status_command, why_command, history_command, health_command,
-    upcoming_command, watch_command, unwatch_command, wait_command, events_command, pause_command,
-    resume_command, exempt_command;
+extern const struct command status_command;
+extern const struct command why_command;
+extern const struct command history_command;
+extern const struct command upcoming_command;
+extern const struct command health_command;
+extern const struct command watch_command;
+extern const struct command unwatch_command;
+extern const struct command wait_command;
+extern const struct command events_command;
+extern const struct command pause_command;
+extern const struct command resume_command;
+extern const struct command exempt_command;
 
+/* clang-format off */
 const struct command *const commands[] = {
     &status_command,
     &why_command,
@@ -24,6 +34,15 @@ const struct command *const commands[] = {
     &exempt_command,
     NULL,
 };
+/* clang-format on */
+
+const struct command *command_find(const char *name)
+{
+    size_t i = 0;
+    while (commands[i] && strcmp(commands[i]->name, name) != 0)
+        i++;
+    return commands[i];
+}
 
 static const struct flag shared_flags[] = {
     {"socket", FLAG_FILE, "PATH", "the daemon's socket (or QWARDEN_SOCKET)"},
@@ -70,4 +89,18 @@ struct flag_spelling flag_spelling(const char *name)
     for (char *at = out.text; (at = strchr(at, '_'));)
         *at = '-';
     return out;
+}
+
+const struct flag *flag_find(const struct flag *flags, const char *argument)
+{
+    if (strcmp(argument, "-h") == 0)
+        argument = "--help";
+    if (strncmp(argument, "--", 2) != 0)
+        return NULL;
+    struct flag_spelling typed = flag_spelling(argument + 2);
+    typed.text[strcspn(typed.text, "=")] = '\0';
+    for (; flags->name; flags++)
+        if (strcmp(typed.text, flag_spelling(flags->name).text) == 0)
+            return flags;
+    return NULL;
 }

@@ -54,9 +54,15 @@ struct command {
 /* NULL-terminated, in the order of --help. */
 extern const struct command *const commands[];
 
+/* NULL if there is none. */
+const struct command *command_find(const char *name);
+
 /* Every flag of `command`: its own, its keys, and those that all commands take, which are all
  * there is for NULL. The list ends with {0}, and the caller frees it. */
 struct flag *command_flags(const struct command *command);
+
+/* The flag that an argument such as `--max-pending=2h` names, or NULL. */
+const struct flag *flag_find(const struct flag *flags, const char *argument);
 
 struct flag_spelling {
     char text[64];

@@ -1,16 +1,17 @@
-bin_PROGRAMS += bin/qwarden
-bin_qwarden_SOURCES = \
+noinst_LIBRARIES += client/libclient.a
+client_libclient_a_SOURCES = \
 	client/api.c client/api.h \
 	client/brakes.c \
 	client/call.c client/call.h \
 	client/command.c client/command.h \
+	client/complete.c client/complete.h \
 	client/csv.c client/csv.h \
 	client/events.c \
+	client/field.h \
 	client/health.c \
 	client/help.c client/help.h \
 	client/history.c \
 	client/http.c client/http.h \
-	client/main.c \
 	client/outage.c client/outage.h \
 	client/print.c client/print.h \
 	client/route.c client/route.h \
@@ -22,11 +23,37 @@ bin_qwarden_SOURCES = \
 	client/views.c client/views.h \
 	client/wait.c \
 	client/watch.c client/watch.h \
-	client/why.c \
-	client/field.h
+	client/why.c
 # Rows of the tables of flags and columns leave out the members that they do not use.
-bin_qwarden_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
-bin_qwarden_LDADD = $(COMMON_LIBS) $(SMARTCOLS_LIBS)
+client_libclient_a_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
+CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(SMARTCOLS_LIBS)
+
+bin_PROGRAMS += bin/qwarden
+bin_qwarden_SOURCES = client/main.c
+bin_qwarden_LDADD = $(CLIENT_LIBS)
+
+noinst_PROGRAMS += client/manual
+client_manual_SOURCES = client/manual.c
+client_manual_LDADD = $(CLIENT_LIBS)
+
+nodist_man1_MANS = man/qwarden.1
+man/qwarden.1: client/manual$(EXEEXT)
+	$(AM_V_GEN)$(MKDIR_P) man && client/manual$(EXEEXT) > $@.new && mv $@.new $@
+
+completiondir = $(datadir)/bash-completion/completions
+nodist_completion_DATA = client/completion/qwarden
+client/completion/qwarden: client/qwarden.bash
+	$(AM_V_GEN)$(MKDIR_P) client/completion && cp -f $(srcdir)/client/qwarden.bash $@
+
+CLEANFILES += man/qwarden.1 client/completion/qwarden
+EXTRA_DIST += client/qwarden.bash schema/openapi.yaml
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/times.test
+TESTS += tests/unit/times.test
+tests_unit_times_test_SOURCES = tests/unit/times.c
+tests_unit_times_test_LDADD = $(CLIENT_LIBS) $(CMOCKA_LIBS)
+endif
 
 EXTRA_DIST += client/python/pyproject.toml client/python/qwarden/py.typed \
 	client/python/qwarden/__init__.py client/python/qwarden/client.py \

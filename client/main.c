@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "client/api.h"
+#include "client/complete.h"
 #include "client/help.h"
 #include "client/print.h"
 
@@ -8,6 +9,10 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "--version") == 0) {
         say("qwarden %s", PACKAGE_VERSION);
+        finish(0);
+    }
+    if (argc >= 2 && strcmp(argv[1], "--complete") == 0) {
+        complete_print(argv + 2);
         finish(0);
     }
     struct call *call = call_parse(argv + (argc > 0));

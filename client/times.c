@@ -14,9 +14,9 @@ enum { UNSET = -1, TEXT_MAX = 80, FIRST_YEAR = 70, EPOCH_DIGITS = 10 };
 
 /* For strptime, in which a space stands for any number of them. */
 static const char *const date_forms[] = {
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y",    "%m/%d/%Y", "%d/%m/%Y",
-    "%m-%d-%Y", "%d-%m-%Y", "%d %b %Y", "%d-%b-%Y",    "%b %d %Y", "%a %d %b %Y",
-    "%d %b",    "%b %d",    "%a %b %d", "%a %b %d %Y", "%a",       "",
+    "%Y-%m-%d", "%Y%m%d",   "%Y/%m/%d",    "%Y.%m.%d", "%d.%m.%Y", "%m/%d/%Y",    "%d/%m/%Y",
+    "%m-%d-%Y", "%d-%m-%Y", "%d %b %Y",    "%d-%b-%Y", "%b %d %Y", "%a %d %b %Y", "%d %b",
+    "%b %d",    "%a %b %d", "%a %b %d %Y", "%a",       "",
 };
 static const char *const clock_forms[] = {
     "", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %I %p",
@@ -69,6 +69,8 @@ static bool complete(struct tm fields, bool zoned, int64_t now, int64_t *moment)
 static const char *read_form(const char *text, const char *form, struct tm *fields)
 {
     const char *end = strptime(text, form, fields);
+    if (end && text_equal(form, "%Y%m%d") && strspn(text, "0123456789") != strlen("YYYYMMDD"))
+        return NULL;
     return end && *form && isdigit((unsigned char)*end) ? NULL : end;
 }
 
