@@ -171,6 +171,27 @@ json_t *api_reply(struct call *call)
     return api->reply;
 }
 
+json_t *api_take_rows(struct call *call, const char *name,
+                      void (*take)(void *context, const json_t *row), void *context)
+{
+    struct buffer *text = &call->api->text;
+    char *opening = mem_printf("\"%s\":[", name), *first = strstr(buffer_text(text), opening);
+    if (!first)
+        fail(EXIT_NO_DAEMON, "the reply is not that of qwardend");
+    first += strlen(opening);
+    free(opening);
+    char *at = first, *end = text->data + text->length;
+    json_error_t read;
+    for (json_t *row; (row = json_loadb(at, end - at, JSON_DISABLE_EOF_CHECK, &read));) {
+        take(context, row);
+        json_decref(row);
+        at += read.position;
+        at += strspn(at, ",\n");
+    }
+    text->length = (char *)memmove(first, at, end - at) - text->data + (end - at);
+    return api_reply(call);
+}
+
 struct buffer *api_fetch(struct call *call, const char *method, const char *target, json_t *body)
 {
     struct error err;

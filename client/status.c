@@ -6,14 +6,31 @@
 
 #include <stdlib.h>
 
+static void add_row(void *table, const json_t *job)
+{
+    table_add(table, job);
+}
+
+static const json_t *show(struct call *call)
+{
+    struct table *table = table_create(job_columns);
+    const json_t *reply = api_take_rows(call, "jobs", add_row, table);
+    if (!table_finish(table) && !call_operand(call, 0))
+        remark("no jobs");
+    remark_more(reply);
+    return reply;
+}
+
 static int run(struct call *call)
 {
-    const json_t *reply = api_get(call, "/v1/jobs"), *id;
-    if (!api_print_json(call)) {
-        if (!table_print(job_columns, json_object_get(reply, "jobs")) && !call_operand(call, 0))
-            remark("no jobs");
-        remark_more(reply);
-    }
+    struct buffer target = target_of(call, "/v1/jobs");
+    api_fetch(call, "GET", buffer_text(&target), NULL);
+    buffer_free(&target);
+    const json_t *reply = NULL, *id;
+    if (!api_print_json(call))
+        reply = show(call);
+    else if (call_operand(call, 0))
+        reply = api_reply(call);
     FIELD_FOREACH (reply, "missing", id)
         remark("no job %s is known", json_string_value(id));
     return json_array_size(json_object_get(reply, "missing")) ? EXIT_FAILURE : 0;

@@ -97,6 +97,15 @@ static bool *choose_columns(const struct table *table)
     return shown;
 }
 
+/* The part of the terminal that a column keeps while others can still shrink. */
+static double share(const struct table *table, const bool *shown, size_t column)
+{
+    if (!(table->columns[column].style & COLUMN_SHRINKS))
+        return 0;
+    bool last = !memchr(shown + column + 1, true, table->column_count - column - 1);
+    return last ? 0.01 : 0.2;
+}
+
 static void print_rows(const struct table *table, const bool *shown)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -110,7 +119,7 @@ static void print_rows(const struct table *table, const bool *shown)
     for (size_t i = 0; i < table->column_count; i++) {
         unsigned style = table->columns[i].style;
         if (shown[i])
-            scols_table_new_column(out, table->columns[i].title, 0,
+            scols_table_new_column(out, table->columns[i].title, share(table, shown, i),
                                    (style & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
                                        (style & COLUMN_SHRINKS ? SCOLS_FL_TRUNC : 0));
     }

@@ -40,7 +40,7 @@ const struct column job_columns[] = {
     {"STATE", "state", .style = COLUMN_COLOURED},
     {"TIME", .style = COLUMN_RIGHT, .write = write_age},
     {"VERDICT", "verdict", .style = COLUMN_COLOURED | COLUMN_IF_ANY},
-    {"REASON", "reason", .style = COLUMN_SHRINKS | COLUMN_IF_ANY},
+    {"REASON", "reason", .style = COLUMN_IF_ANY},
     {"NOTE", .style = COLUMN_SHRINKS | COLUMN_IF_ANY, .write = write_note},
     {0},
 };
