@@ -1,0 +1,188 @@
+#include "plugins/sdk/batch_private.h"
+
+#include "common/duration.h"
+#include "common/text.h"
+#include "plugins/sdk/command.h"
+#include "plugins/sdk/scan.h"
+#include "plugins/sdk/users.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+struct batch_setup batch_setup;
+
+int batch_switch(const char *option, bool *value, struct error *err)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    const char *text;
+    if (plugin_option(option, &text, err) < 0)
+        return -1;
+    for (size_t i = 0; text && i < COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *value = i % 2;
+            return 0;
+        }
+    }
+    if (!text)
+        return 0;
+    error_format(err, "'%s' takes true or false, not '%.80s'", option, text);
+    return plugin_blame(option);
+}
+
+int batch_path(const char *option, const char **value, struct error *err)
+{
+    const char *text;
+    if (plugin_option(option, &text, err) < 0)
+        return -1;
+    if (text && *text != '/') {
+        error_format(err, "'%s' must be an absolute path, not '%.200s'", option, text);
+        return plugin_blame(option);
+    }
+    *value = text ? text : *value;
+    return 0;
+}
+
+int batch_duration(const char *option, int64_t *value, struct error *err)
+{
+    const char *text;
+    if (plugin_option(option, &text, err) < 0)
+        return -1;
+    return text && duration_parse(text, value, err) < 0 ? plugin_blame(option) : 0;
+}
+
+int batch_hello(const struct batch *batch, const struct plugin_config *config, struct error *err)
+{
+    batch_setup = (struct batch_setup){batch, config, true, batch->recall_interval};
+    const char *bin_dir = NULL;
+    if (batch_path("bin_dir", &bin_dir, err) < 0 ||
+        batch_switch("hold", &batch_setup.hold, err) < 0 ||
+        batch_duration("history_interval", &batch_setup.recall_interval, err) < 0)
+        return -1;
+    command_setup(bin_dir, batch->settings);
+    return reasons_setup(batch->name, batch->reasons, json_object_get(config->options, "reasons"),
+                         err);
+}
+
+bool batch_is_name(const char *user)
+{
+    return *user != '-' && user[strspn(user, DIGITS)];
+}
+
+void batch_begin(void)
+{
+    command_allow(batch_setup.config->timeout * SECOND * 4 / 5);
+}
+
+bool batch_has_time(void)
+{
+    return command_time_left() > batch_setup.config->timeout * SECOND / 3;
+}
+
+int batch_read(const struct job_ref *refs, size_t count, struct listing *jobs, struct error *err)
+{
+    const char **ids = NULL;
+    size_t valid = 0;
+    for (size_t i = 0; i < count; i++)
+        if (batch_setup.scheduler->id_valid(refs[i].facts.id))
+            APPEND(ids, valid) = refs[i].facts.id;
+    listing_clear(jobs);
+    int status = valid ? batch_setup.scheduler->read(ids, valid, jobs, err) : 0;
+    free(ids);
+    return status;
+}
+
+bool batch_same_owner(const struct job_facts *a, const struct job_facts *b)
+{
+    if (a->user && *a->user && b->user && *b->user)
+        return strcmp(a->user, b->user) == 0;
+    int64_t uid = a->user && *a->user ? users_uid(a->user) : a->uid;
+    return uid >= 0 && uid == (b->user && *b->user ? users_uid(b->user) : b->uid);
+}
+
+bool batch_same_job(const struct job_facts *a, const struct job_facts *b)
+{
+    /* One command prints the seconds, and another leaves them out. */
+    return batch_same_owner(a, b) && a->submitted / 60 == b->submitted / 60 &&
+           (a->submitted == b->submitted || a->submitted % 60 == 0 || b->submitted % 60 == 0);
+}
+
+int batch_poll(bool full, struct error *err)
+{
+    (void)full;
+    batch_begin();
+    plugin_warning(NULL);
+    batch_settle_holds();
+    struct listing jobs = {0};
+    int status = batch_setup.scheduler->read(NULL, 0, &jobs, err);
+    LISTING_EACH (job, &jobs) {
+        if (status == 0 && job->facts->state != STATE_UNSEEN)
+            plugin_job(job->facts, job->why);
+        listing_drop(&jobs, job);
+    }
+    listing_clear(&jobs);
+    return status;
+}
+
+static void check_visible(const struct listing *jobs)
+{
+    const char *self = users_name(geteuid());
+    size_t others = 0;
+    LISTING_EACH (job, jobs)
+        others += !text_equal(job->facts->user, self);
+    char *text = others ? mem_printf("%zu jobs of other users are listed.", others)
+                        : mem_copy("No job of another user is listed now, so it is open whether "
+                                   "this account can see them.");
+    plugin_check("visible", true, text, NULL);
+    free(text);
+}
+
+static void check_cancel(const char *command)
+{
+    bool exists = command_exists(command);
+    const char *reach = !batch_setup.config->privileged
+                            ? "is there, and only this account's own jobs will be cancelled"
+                            : "is there; it cancels other users' jobs only if this account is an "
+                              "administrator of the scheduler, which no harmless command shows";
+    char *text = mem_printf("%s %s.", command, exists ? reach : "is not there");
+    plugin_check("cancel", exists, text, exists ? NULL : "Set bin_dir to the folder that holds it.");
+    free(text);
+}
+
+static void ignore(void *context, const struct job_facts *facts, const struct job_why *why)
+{
+    (void)context;
+    (void)facts;
+    (void)why;
+}
+
+static void check_history(const char *some_id)
+{
+    struct error err;
+    if (batch_setup.scheduler->recall(&some_id, 1, ignore, NULL, &err) == 0)
+        plugin_check("accounting", true, "The history of finished jobs can be read.", NULL);
+    else
+        plugin_check("accounting", false, err.text,
+                     "Let the daemon's user read the scheduler's history. Until then, a job that "
+                     "leaves the queue with no ending seen is `lost`.");
+}
+
+bool batch_check(const char *cancel_command, const char *some_id)
+{
+    struct listing jobs = {0};
+    struct error err;
+    batch_begin();
+    bool reachable = batch_setup.scheduler->read(NULL, 0, &jobs, &err) == 0;
+    if (reachable)
+        error_format(&err, "%s lists %u jobs.", batch_setup.scheduler->name,
+                     HASH_COUNT(jobs.first));
+    plugin_check("reachable", reachable, err.text,
+                 reachable ? NULL
+                           : "Run that command as the daemon's user. If it works there, give the "
+                             "cluster the bin_dir and env that it needs.");
+    if (reachable)
+        check_visible(&jobs);
+    check_cancel(cancel_command);
+    check_history(some_id);
+    listing_clear(&jobs);
+    return reachable;
+}
