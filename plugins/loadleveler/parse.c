@@ -7,7 +7,10 @@
 
 enum { LABEL_WIDTH = 19, VALUE_LIMIT = 16 << 20, NODES_MAX = 1 << 24 };
 
-#define NAME(text, label) {text, sizeof(text) - 1, label}
+#define NAME(text, label)                                                                          \
+    {                                                                                              \
+        text, sizeof(text) - 1, label                                                              \
+    }
 static const struct {
     const char *text;
     size_t length;
@@ -99,7 +102,8 @@ static int close_step(struct reader *reader)
 static int read_rule(struct reader *reader, char mark, const char *text)
 {
     const char *id = scan_after(text, mark == '=' ? "Job Step " : "Step ");
-    bool job = !id && mark == '=' && scan_after(text, "Job ");
+    bool job = !id && mark == '=' && scan_after(text, "Job ") &&
+               (reader->place == OUTSIDE || reader->job.header.length);
     if (!job && (!id || (mark == '-' && !reader->job.header.length)))
         return 0;
     int status = close_step(reader);
@@ -125,8 +129,11 @@ static void extend(struct buffer *value, const char *joint, const char *text, si
 static void read_node_line(struct step *step, const char *text)
 {
     const char *colon = strchr(text, ':');
-    const char *host = scan_after(text, "Allocated Hosts") && colon ? colon + 1
-                                                                    : scan_after(text, "+ ");
+    /* Then the rule was a user's, put there to hide the true lines. */
+    int label = colon ? find_label(text, colon - text) : -1;
+    step->repeats |= label == LABEL_OWNER || label == LABEL_STATUS || label == LABEL_CLASS;
+    const char *host =
+        scan_after(text, "Allocated Hosts") && colon ? colon + 1 : scan_after(text, "+ ");
     if (host) {
         host += strspn(host, " ");
         extend(&step->values[LABEL_HOSTS], ",", host, strcspn(host, ": "));
@@ -141,8 +148,9 @@ static void read_field(struct reader *reader, char *line, char *text)
     struct step *step = reader->place == IN_JOB ? &reader->job : &reader->step;
     char *colon = strchr(text, ':');
     /* A label ends in its column, or starts the line and overflows. */
-    bool labelled = colon && (colon - line == LABEL_WIDTH || (text == line && colon - line > LABEL_WIDTH &&
-                                                             reader->last != LABEL_MESSAGES));
+    bool labelled =
+        colon && (colon - line == LABEL_WIDTH ||
+                  (text == line && colon - line > LABEL_WIDTH && reader->last != LABEL_MESSAGES));
     if (!labelled) {
         if (reader->last == LABEL_MESSAGES)
             extend(&step->values[LABEL_MESSAGES], "\n", text, strlen(text));

@@ -201,7 +201,8 @@ static int cross_check(struct reading *reading, struct error *err)
         if (step_id_valid(job->facts->id, true))
             step_id_shorten(job->facts->id, id);
         const struct listed *row = listing_find(&rows, id);
-        if (!row || !(text_equal(row->facts->name, job->facts->id) || text_equal(row->facts->name, id)))
+        if (!row ||
+            !(text_equal(row->facts->name, job->facts->id) || text_equal(row->facts->name, id)))
             listing_drop(reading->jobs, job);
         else if (!text_equal(row->facts->user, job->facts->user))
             listing_doubt(reading->jobs, job->facts->id, "Other text hides its record.");

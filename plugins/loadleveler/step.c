@@ -118,7 +118,8 @@ static size_t without_number(const char *id, size_t length)
 bool step_id_valid(const char *id, bool whole)
 {
     size_t length = 0;
-    while (isalnum((unsigned char)id[length]) || (length && id[length] && strchr("._-", id[length])))
+    while (isalnum((unsigned char)id[length]) ||
+           (length && id[length] && strchr("._-", id[length])))
         length++;
     if (id[length] || length > JOB_ID_MAX)
         return false;

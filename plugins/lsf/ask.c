@@ -84,7 +84,8 @@ static int run(struct reading *reading, const char *const *command, bool finishe
 int ask_json(struct ask *ask, const char *option, const char *fields, struct error *err)
 {
     struct reading reading = {.ask = ask};
-    if (run(&reading, (const char *[]){"bjobs", "-json", "-o", fields, option, NULL}, true, err) < 0)
+    if (run(&reading, (const char *[]){"bjobs", "-json", "-o", fields, option, NULL}, true, err) <
+        0)
         return -1;
     const struct json_outline *outline = &reading.outline;
     struct remarks remarks = {0};

@@ -19,9 +19,8 @@
 static struct {
     const char *name;
     bool refused;
-} optional[] = {{"specified_start_time", false},
-                {"estimated_start_time", false},
-                {"output_dir", false}};
+} optional[] = {
+    {"specified_start_time", false}, {"estimated_start_time", false}, {"output_dir", false}};
 
 struct reading {
     const struct record_rules *rules;

@@ -74,7 +74,7 @@ static void read_submission(struct record *record, const char *event)
 static void read_hosts(struct record *record, const char *event)
 {
     struct buffer *hosts = &record->fields[FIELD_EXEC_HOST];
-    for (const char *at = strchr(event, '<'); at && *at == '<';) {
+    for (const char *at = strpbrk(event, "<,"); at && *at == '<';) {
         size_t length = strcspn(++at, ">");
         buffer_puts(hosts, hosts->length ? ":" : "");
         buffer_add(hosts, at, length);

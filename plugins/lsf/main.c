@@ -93,11 +93,10 @@ static enum plugin_outcome send_order(enum order order, const char *signal,
 
 static const struct batch lsf = {
     .name = "LSF",
-    .settings =
-        (const char *const[]){"LC_ALL=C", "TZ=UTC0", "LSB_NTRIES=1", "LSB_DISPLAY_YEAR=y",
-                              "LSB_HMS_TIME_FORMAT=N", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N",
-                              "LSB_SUPPRESS_CUSTOM_REASONS=Y", "LSB_JOBID_DISP_LENGTH=10",
-                              "LSB_BJOBS_FORMAT", "LSB_BJOBS_PENDREASON_LEVEL", NULL},
+    .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", "LSB_NTRIES=1", "LSB_DISPLAY_YEAR=y",
+                                      "LSB_HMS_TIME_FORMAT=N", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N",
+                                      "LSB_SUPPRESS_CUSTOM_REASONS=Y", "LSB_JOBID_DISP_LENGTH=10",
+                                      "LSB_BJOBS_FORMAT", "LSB_BJOBS_PENDREASON_LEVEL", NULL},
     .reasons = lsf_reasons,
     .eligible = "PEND",
     .held = (const char *const[]){"PSUSP", "USUSP", NULL},

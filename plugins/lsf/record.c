@@ -11,11 +11,32 @@
 enum { DAY_SECONDS = 86400, ID_DIGITS = 10 };
 
 const char *const field_names[] = {
-    "JOBID",       "JOBINDEX",   "STAT",        "USER",         "QUEUE",
-    "PROJ_NAME",   "SUBMIT_TIME", "START_TIME", "FINISH_TIME",  "SPECIFIED_START_TIME",
-    "ESTIMATED_START_TIME", "PEND_REASON", "DEPENDENCY", "EXIT_CODE", "EXIT_REASON",
-    "RUNTIMELIMIT", "EXEC_HOST", "SUB_CWD", "EXEC_CWD", "EXEC_HOME", "OUTPUT_DIR",
-    "OUTPUT_FILE", "ERROR_FILE", "JOB_NAME", "ERROR", NULL,
+    "JOBID",
+    "JOBINDEX",
+    "STAT",
+    "USER",
+    "QUEUE",
+    "PROJ_NAME",
+    "SUBMIT_TIME",
+    "START_TIME",
+    "FINISH_TIME",
+    "SPECIFIED_START_TIME",
+    "ESTIMATED_START_TIME",
+    "PEND_REASON",
+    "DEPENDENCY",
+    "EXIT_CODE",
+    "EXIT_REASON",
+    "RUNTIMELIMIT",
+    "EXEC_HOST",
+    "SUB_CWD",
+    "EXEC_CWD",
+    "EXEC_HOME",
+    "OUTPUT_DIR",
+    "OUTPUT_FILE",
+    "ERROR_FILE",
+    "JOB_NAME",
+    "ERROR",
+    NULL,
 };
 
 struct meaning {
@@ -24,28 +45,21 @@ struct meaning {
 };
 
 static const struct meaning states[] = {
-    {"PEND", STATE_PENDING},    {"RUN", STATE_RUNNING},    {"DONE", STATE_COMPLETED},
-    {"EXIT", STATE_FAILED},     {"PSUSP", STATE_PENDING},  {"FWD_PEND", STATE_PENDING},
-    {"PROV", STATE_STARTING},   {"WAIT", STATE_STARTING},  {"USUSP", STATE_SUSPENDED},
+    {"PEND", STATE_PENDING},    {"RUN", STATE_RUNNING},   {"DONE", STATE_COMPLETED},
+    {"EXIT", STATE_FAILED},     {"PSUSP", STATE_PENDING}, {"FWD_PEND", STATE_PENDING},
+    {"PROV", STATE_STARTING},   {"WAIT", STATE_STARTING}, {"USUSP", STATE_SUSPENDED},
     {"SSUSP", STATE_SUSPENDED}, {NULL, STATE_UNKNOWN},
 };
 
 /* By how EXIT_REASON starts. A job that is being requeued passes through EXIT. */
 static const struct meaning endings[] = {
-    {"TERM_OWNER", STATE_CANCELLED},
-    {"TERM_ADMIN", STATE_CANCELLED},
-    {"TERM_FORCE_", STATE_CANCELLED},
-    {"TERM_BUCKET_KILL", STATE_CANCELLED},
-    {"TERM_ORPHAN_SYSTEM", STATE_CANCELLED},
-    {"TERM_RUNLIMIT", STATE_TIMEOUT},
-    {"TERM_DEADLINE", STATE_TIMEOUT},
-    {"TERM_WINDOW", STATE_TIMEOUT},
-    {"TERM_PREEMPT", STATE_INTERRUPTED},
-    {"TERM_LOAD", STATE_INTERRUPTED},
-    {"TERM_ZOMBIE", STATE_INTERRUPTED},
-    {"TERM_REMOVE_HUNG_JOB", STATE_INTERRUPTED},
-    {"TERM_REQUEUE_", STATE_UNKNOWN},
-    {NULL, STATE_FAILED},
+    {"TERM_OWNER", STATE_CANCELLED},         {"TERM_ADMIN", STATE_CANCELLED},
+    {"TERM_FORCE_", STATE_CANCELLED},        {"TERM_BUCKET_KILL", STATE_CANCELLED},
+    {"TERM_ORPHAN_SYSTEM", STATE_CANCELLED}, {"TERM_RUNLIMIT", STATE_TIMEOUT},
+    {"TERM_DEADLINE", STATE_TIMEOUT},        {"TERM_WINDOW", STATE_TIMEOUT},
+    {"TERM_PREEMPT", STATE_INTERRUPTED},     {"TERM_LOAD", STATE_INTERRUPTED},
+    {"TERM_ZOMBIE", STATE_INTERRUPTED},      {"TERM_REMOVE_HUNG_JOB", STATE_INTERRUPTED},
+    {"TERM_REQUEUE_", STATE_UNKNOWN},        {NULL, STATE_FAILED},
 };
 
 struct home {
@@ -254,8 +268,8 @@ static void read_exit(struct record *record, const struct record_rules *rules,
         facts->state = STATE_TIMEOUT;
     if (facts->state != STATE_CANCELLED)
         facts->cancelled_by = NULL;
-    if (!text_number(record_get(record, FIELD_EXIT_CODE), &facts->exit_code) ||
-        !facts->exit_code || !state_is_final(facts->state))
+    if (!text_number(record_get(record, FIELD_EXIT_CODE), &facts->exit_code) || !facts->exit_code ||
+        !state_is_final(facts->state))
         facts->exit_code = -1;
 }
 

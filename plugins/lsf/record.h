@@ -66,7 +66,7 @@ const char *lsf_index_in(const char *name, size_t length, size_t *digits);
 struct record_rules {
     int64_t now;
     bool direct_output;     /* LSB_STDOUT_DIRECT: output files are written while the job runs */
-    bool volclava; /* no EXIT_REASON, and host reasons can stand in place of a job's own */
+    bool volclava;          /* no EXIT_REASON, and host reasons can stand in place of a job's own */
     int64_t requeue_window; /* seconds for which EXIT may be a requeue under way */
 };
 

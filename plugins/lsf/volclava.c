@@ -9,15 +9,24 @@
 
 /* Some builds of bjobs crash unless they are asked for all 15 fields, and all crash on the `pids`
  * of a job with many processes. */
-#define FIELDS "jobid user stat queue exec_host job_name submit_time proj_name start_time finish_time"
+#define FIELDS                                                                                     \
+    "jobid user stat queue exec_host job_name submit_time proj_name start_time finish_time"
 #define ALL_FIELDS FIELDS " from_host cpu_used mem swap pids"
 
 enum { REREADS_MAX = 20, CANCEL_WORKS_WITHIN = 600 /* seconds */ };
 
 static const enum field added[] = {
-    FIELD_SPECIFIED_START_TIME, FIELD_PEND_REASON, FIELD_DEPENDENCY, FIELD_EXIT_CODE,
-    FIELD_RUNTIMELIMIT,         FIELD_EXEC_HOST,   FIELD_SUB_CWD,    FIELD_EXEC_CWD,
-    FIELD_EXEC_HOME,            FIELD_OUTPUT_FILE, FIELD_ERROR_FILE,
+    FIELD_SPECIFIED_START_TIME,
+    FIELD_PEND_REASON,
+    FIELD_DEPENDENCY,
+    FIELD_EXIT_CODE,
+    FIELD_RUNTIMELIMIT,
+    FIELD_EXEC_HOST,
+    FIELD_SUB_CWD,
+    FIELD_EXEC_CWD,
+    FIELD_EXEC_HOME,
+    FIELD_OUTPUT_FILE,
+    FIELD_ERROR_FILE,
 };
 
 struct details {
