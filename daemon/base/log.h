@@ -1,0 +1,17 @@
+/* One plain line on stderr for each call, whatever bytes the text holds. */
+#pragma once
+
+#include "common/mem.h"
+
+/* The values are syslog's. */
+enum log_level { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG = 7 };
+
+/* Lines less urgent than this are dropped. */
+extern enum log_level log_threshold;
+
+void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
+
+#define log_error(...) log_line(LEVEL_ERROR, __VA_ARGS__)
+#define log_warning(...) log_line(LEVEL_WARNING, __VA_ARGS__)
+#define log_info(...) log_line(LEVEL_INFO, __VA_ARGS__)
+#define log_debug(...) log_line(LEVEL_DEBUG, __VA_ARGS__)
