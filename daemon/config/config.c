@@ -1,0 +1,124 @@
+#include "daemon/config/config.h"
+
+#include "common/duration.h"
+#include "common/paths.h"
+#include "daemon/config/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { NAME_LENGTH_MAX = 64 };
+
+int config_check_name(const struct node *node, const char *name, struct error *err)
+{
+    bool good = isalnum((unsigned char)*name) && strlen(name) <= NAME_LENGTH_MAX;
+    for (const char *at = name; *at; at++)
+        good &= isalnum((unsigned char)*at) || strchr("._-", *at);
+    return good ? 0
+                : node_error(node, err,
+                             "the name '%.80s' must be up to %d letters, digits, dots, "
+                             "dashes and underscores",
+                             name, NAME_LENGTH_MAX);
+}
+
+static int read_people(const struct node *node, char ***people, struct error *err)
+{
+    size_t count;
+    node_list(node, &count);
+    return count ? node_texts(node, true, people, err) : 0;
+}
+
+static int read_top(struct config *config, struct error *err)
+{
+    static const char *const known[] = {"socket",  "database", "keep",     "admins",
+                                        "readers", "clusters", "policies", NULL};
+    const struct node *top = config->tree;
+    if (top->kind == NODE_EMPTY)
+        return node_error(top, err, "the file is empty; it needs at least 'clusters'");
+    if (node_map(top, known, err) < 0 ||
+        node_path(node_get(top, "socket"), &config->socket, err) < 0 ||
+        node_path(node_get(top, "database"), &config->database, err) < 0 ||
+        node_duration(node_get(top, "keep"), &config->keep, err) < 0 ||
+        read_people(node_get(top, "admins"), &config->admins, err) < 0 ||
+        read_people(node_get(top, "readers"), &config->readers, err) < 0)
+        return -1;
+    return config_read_clusters(config, err) < 0 ? -1 : config_read_policies(config, err);
+}
+
+struct config *config_parse(const char *file, const char *text, size_t length, struct error *err)
+{
+    struct config *config = mem_alloc(sizeof(*config));
+    *config = (struct config){.file = mem_copy(file),
+                              .socket = mem_copy(SYSTEM_SOCKET),
+                              .database = mem_copy(SYSTEM_DATABASE),
+                              .keep = 90 * DAY};
+    config->tree = tree_read(file ? config->file : "(built in)", text, length, err);
+    if (config->tree && read_top(config, err) == 0)
+        return config;
+    config_free(config);
+    return NULL;
+}
+
+static struct config *personal_config(struct error *err)
+{
+    const struct passwd *me = getpwuid(geteuid());
+    char *uid = mem_printf("%u", geteuid());
+    char *socket = path_runtime_socket(), *database = path_state_file("db");
+    socket = socket ? socket : path_state_file("sock");
+    json_t *json =
+        json_pack("{ss ss s{s{ss ss ss}}}", "socket", socket, "database", database, "clusters",
+                  "slurm", "plugin", "slurm", "poll", "10s", "users", me ? me->pw_name : uid);
+    char *text = json ? json_dumps(json, 0) : NULL;
+    struct config *config = text ? config_parse(NULL, text, strlen(text), err) : NULL;
+    if (!text)
+        error_format(err, "there is no home for the database: set HOME, or give --config");
+    json_decref(json);
+    free(text);
+    free(socket);
+    free(database);
+    free(uid);
+    return config;
+}
+
+struct config *config_read(const char *file, struct error *err)
+{
+    if (!file)
+        return personal_config(err);
+    struct config *config = NULL;
+    char *text = mem_resize(NULL, YAML_SIZE_MAX + 1);
+    FILE *stream = fopen(file, "re");
+    size_t length = stream ? fread(text, 1, YAML_SIZE_MAX + 1, stream) : 0;
+    if (!stream || ferror(stream))
+        error_format(err, "cannot read %s: %s", file, strerror(errno));
+    else if (length > YAML_SIZE_MAX)
+        error_format(err, "%s is larger than 1 MiB", file);
+    else
+        config = config_parse(file, text, length, err);
+    if (stream)
+        fclose(stream);
+    free(text);
+    return config;
+}
+
+void config_free(struct config *config)
+{
+    if (!config)
+        return;
+    for (size_t i = 0; i < config->cluster_count; i++)
+        config_clear_cluster(&config->clusters[i]);
+    for (size_t i = 0; i < config->policy_count; i++)
+        settings_clear(&config->policies[i]);
+    free(config->clusters);
+    free(config->policies);
+    texts_free(config->admins);
+    texts_free(config->readers);
+    free(config->socket);
+    free(config->database);
+    tree_free(config->tree);
+    free(config->file);
+    free(config);
+}
