@@ -1,0 +1,87 @@
+#include "daemon/engine/absent.h"
+
+#include "common/duration.h"
+#include "common/text.h"
+#include "daemon/engine/intent.h"
+#include "daemon/engine/table.h"
+#include "daemon/engine/update.h"
+
+enum { LOST_AFTER_POLLS = 5, LOST_AFTER_DENIALS = 2, RETIRE_AFTER_POLLS = 10 };
+/* How long accounting may stay out before a job's outcome is given up. */
+#define UNSURE_MAX DAY
+/* A lost job may yet come back, and is then the same job. */
+#define LOST_KEPT HOUR
+
+static int64_t polls_absent(const struct job *job)
+{
+    return job->cluster->polls - job->absence->poll + 1;
+}
+
+bool absent_wants_look(struct job *job)
+{
+    struct absence *absence = job->absence;
+    if (job->closed || job->cluster->polls < absence->next_look)
+        return false;
+    absence->next_look = job->cluster->polls + (polls_absent(job) < LOST_AFTER_POLLS ? 2 : 4);
+    return true;
+}
+
+static bool is_polled_for(const struct job *job)
+{
+    char **users = job->cluster->config->users;
+    int64_t uid;
+    for (char **user = users; user && *user; user++)
+        if (text_equal(*user, job->facts->user) ||
+            (text_number(*user, &uid) && uid == job->facts->uid))
+            return true;
+    return !users;
+}
+
+void absent_not_found(struct job *job, bool denied, const char *text)
+{
+    if (!job->absence || job->closed)
+        return;
+    int64_t gone_for = job->cluster->clock - job->absence->clock;
+    job->absence->denials += denied;
+    if (!is_polled_for(job)) {
+        update_state(job, STATE_UNKNOWN, "Its owner is no longer among the cluster's users.");
+        update_close(job);
+    } else if (denied && intent_is_accepted(job)) {
+        update_state(job, STATE_CANCELLED, "It left the queue once the cancel was accepted.");
+    } else if (polls_absent(job) >= LOST_AFTER_POLLS) {
+        bool lost = denied ? job->absence->denials >= LOST_AFTER_DENIALS &&
+                                 gone_for >= job->cluster->config->lag
+                           : gone_for >= UNSURE_MAX;
+        update_state(job, lost ? STATE_LOST : STATE_UNKNOWN,
+                     text && *text ? text : "The scheduler no longer lists it.");
+    }
+}
+
+static bool can_retire(const struct job *job)
+{
+    return job->absence && job->closed && polls_absent(job) > RETIRE_AFTER_POLLS &&
+           (job->facts->state != STATE_LOST ||
+            job->cluster->clock - job->absence->clock >= LOST_KEPT);
+}
+
+void absent_retire(struct cluster *cluster)
+{
+    struct job **leaving = NULL, *part;
+    size_t count = 0;
+    for (struct absence *absence = cluster->absences; absence; absence = absence->next) {
+        struct job *job = absence->job;
+        if (!can_retire(job))
+            continue;
+        if (!job->family) {
+            APPEND(leaving, count) = job;
+        } else if (!job->family->listed && job == job->family->parts) {
+            size_t before = count;
+            for (part = job; part && can_retire(part); part = part->next_part)
+                APPEND(leaving, count) = part;
+            count = part ? before : count;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        table_remove(leaving[i]);
+    free(leaving);
+}

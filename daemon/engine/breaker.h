@@ -1,0 +1,33 @@
+/* Counts each policy's actions on a cluster over the last hour of observed time, and stops them
+ * all, until an admin approves, when there would be too many. */
+#pragma once
+
+#include "daemon/engine/cluster.h"
+
+/* One that has tripped. */
+struct breaker {
+    char *policy;
+    int64_t time;
+    struct breaker *next;
+};
+
+/* What counts as one action: an array counts once. */
+static inline const char *breaker_unit(const char *id, const char *group)
+{
+    return *group ? group : id;
+}
+
+void breaker_count(struct cluster *cluster, const char *policy, const char *unit, int64_t clock);
+/* Trips the breaker if acting on these units too would pass the policy's limit, and says whether
+ * it did. It sorts `units`, which may repeat. */
+bool breaker_guard(struct cluster *cluster, const struct policy *policy, const char **units,
+                   size_t count);
+/* How many differ; it sorts them. */
+size_t breaker_distinct(const char **units, size_t count);
+
+struct breaker *breaker_find(const struct cluster *cluster, const char *policy);
+/* Puts a tripped one back at start-up. */
+void breaker_restore(struct cluster *cluster, const char *policy, int64_t time);
+/* Frees it, and starts the policy's hour anew. */
+void breaker_reset(struct cluster *cluster, struct breaker *breaker);
+void breaker_clear(struct cluster *cluster);

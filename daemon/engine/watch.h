@@ -1,0 +1,23 @@
+/* An owner's rules and labels. A watch is immutable and counted; jobs share it. */
+#pragma once
+
+#include "daemon/policy/policy.h"
+
+enum { LABELS_MAX = 32, LABEL_SIZE_MAX = 256, WATCH_SIZE_MAX = 16384 };
+
+struct watch {
+    int refs;
+    struct policy policy; /* its `values` is NULL where there are only labels */
+    char *labels;         /* a JSON object, or NULL */
+};
+
+/* From a request. Either object may be NULL. A label may be null, to remove it in a merge. */
+struct watch *watch_new(const json_t *settings, const json_t *labels, struct error *err);
+/* From the store. Either text may be NULL. */
+struct watch *watch_load(const char *settings, const char *labels);
+/* Lays `next` over `old`, which may be NULL. `bound` drops the labels that are null. */
+struct watch *watch_merge(const struct watch *old, const struct watch *next, bool bound,
+                          struct error *err);
+/* Both accept NULL. */
+struct watch *watch_hold(struct watch *watch);
+void watch_release(struct watch *watch);
