@@ -1,0 +1,215 @@
+/* Accepts connections, names their callers and keeps each within bounds. */
+#include "daemon/api/connection.h"
+#include "daemon/api/routes.h"
+#include "daemon/api/socket.h"
+#include "daemon/base/loop.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/http.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <utlist.h>
+
+enum {
+    HEAD_MAX = 1 << 20,
+    BODY_MAX = 1 << 20,
+    CONNECTIONS_PER_USER = 4096,
+    UNSENT_PER_USER = 256 << 20,
+    SURPLUS = 32,            /* connections past a cap that are still told why they are refused */
+    SPARE_DESCRIPTORS = 256, /* for plugins, readers and the database */
+};
+
+static void closed(struct evhttp_connection *http, void *arg)
+{
+    (void)http;
+    struct connection *connection = arg;
+    struct request *request = connection->request;
+    connection_set_unsent(connection, 0);
+    connection->person->connections--;
+    connection->api->connection_count--;
+    DL_DELETE(connection->api->connections, connection);
+    free(connection);
+    if (!request)
+        return;
+    /* libevent frees an unanswered request only if the fault was not the client's. */
+    if (!evhttp_request_get_connection(request->http))
+        evhttp_request_free(request->http);
+    request->http = NULL;
+    request->connection = NULL;
+    if (request->left)
+        request->left(request->left_arg);
+}
+
+/* libevent refuses a malformed or oversized request by itself, with a page of HTML. This sends a
+ * sentence in its place, and shuts the socket so that the page cannot follow. */
+static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *arg)
+{
+    struct connection *connection = arg;
+    char line[] = "HTTP/1.1 400";
+    const char *status = line + strlen("HTTP/1.1 ");
+    if (!change->n_added || change->orig_size || connection->replying)
+        return;
+    struct evbuffer_iovec first;
+    if (evbuffer_peek(output, -1, NULL, &first, 1) > 0 && first.iov_len >= strlen(line))
+        memcpy(line, first.iov_base, strlen(line));
+    if (*status == '1')
+        return;
+    bool large = strcmp(status, "413") == 0;
+    const char *body = large
+                           ? "{\"error\":\"the body is larger than 1 MiB\"}\n"
+                           : "{\"error\":\"this is not an HTTP request that can be served, or its "
+                             "head is larger than 1 MiB\"}\n";
+    char *reply =
+        mem_printf("HTTP/1.1 %s\r\nContent-Type: application/json\r\nContent-Length: %zu"
+                   "\r\nConnection: close\r\n\r\n%s",
+                   large ? "413 Content Too Large" : "400 Bad Request", strlen(body), body);
+    int fd = bufferevent_getfd(connection->stream);
+    send(fd, reply, strlen(reply), MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(fd, SHUT_WR);
+    free(reply);
+}
+
+/* How far past its bounds a new connection is. Others cannot crowd out root and the daemon's user.
+ */
+static int64_t excess(const struct connection *connection)
+{
+    const struct api *api = connection->api;
+    bool trusted = connection->person->uid == 0 || connection->person->uid == api->engine->uid;
+    int64_t total = (int64_t)api->connection_max - (trusted ? SURPLUS : 3 * SURPLUS);
+    int64_t own = trusted ? CONNECTIONS_PER_USER : MIN(CONNECTIONS_PER_USER, total / 2);
+    return MAX((int64_t)api->connection_count - total,
+               (int64_t)connection->person->connections - own);
+}
+
+/* libevent has no call for a new connection, so this runs just after it has made one's stream. */
+static void accepted(evutil_socket_t fd, short what, void *arg)
+{
+    (void)fd, (void)what;
+    struct connection *connection = arg;
+    struct api *api = connection->api;
+    struct bufferevent *stream = connection->stream;
+    bufferevent_getcb(stream, NULL, NULL, NULL, (void **)&connection->http);
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+    if (!connection->http ||
+        getsockopt(bufferevent_getfd(stream), SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0) {
+        if (connection->http)
+            evhttp_connection_free(connection->http);
+        free(connection);
+        bufferevent_decref(stream);
+        return;
+    }
+    connection->person = people_get(api->people, peer.uid);
+    connection->person->connections++;
+    api->connection_count++;
+    DL_APPEND(api->connections, connection);
+    evhttp_connection_set_closecb(connection->http, closed, connection);
+    evbuffer_add_cb(bufferevent_get_output(stream), on_output, connection);
+    connection->surplus = excess(connection) > 0;
+    if (excess(connection) > SURPLUS)
+        evhttp_connection_free(connection->http);
+    bufferevent_decref(stream);
+}
+
+static struct bufferevent *new_stream(struct event_base *base, void *api)
+{
+    struct connection *connection = mem_alloc(sizeof(*connection));
+    connection->api = api;
+    connection->stream = bufferevent_socket_new(base, -1, 0);
+    bufferevent_setwatermark(connection->stream, EV_READ, 0, HEAD_MAX + BODY_MAX);
+    bufferevent_set_max_single_write(connection->stream, 1 << 20);
+    bufferevent_incref(connection->stream);
+    event_base_once(base, -1, EV_TIMEOUT, accepted, connection, NULL);
+    return connection->stream;
+}
+
+static void resolved(void *arg)
+{
+    struct request *request = arg;
+    request_refresh(request);
+    if (!request->connection)
+        request_fail(request, STATUS_BAD, "the client has left");
+    else if (request->connection->surplus)
+        request_fail(request, STATUS_TOO_MANY, "there are too many open connections; close some");
+    else if (request->person->unsent > UNSENT_PER_USER)
+        request_fail(request, STATUS_TOO_MANY, "too many of your answers are still unread");
+    else
+        routes_dispatch(request);
+}
+
+static void on_request(struct evhttp_request *http, void *arg)
+{
+    struct api *api = arg;
+    struct connection *connection;
+    /* The newest is the likeliest. */
+    for (connection = api->connections->prev;
+         connection->http != evhttp_request_get_connection(http);)
+        connection = connection->prev;
+    struct request *request = mem_alloc(sizeof(*request));
+    request->api = api;
+    request->engine = api->engine;
+    request->person = connection->person;
+    request->connection = connection;
+    request->http = http;
+    connection->request = request;
+    people_resolve(api->people, connection->person, resolved, request);
+}
+
+static size_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = {1024, 1024};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = MIN(limit.rlim_max, MAX(limit.rlim_cur, 65536));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
+}
+
+struct api *api_new(struct engine *engine, struct error *err)
+{
+    int fd = socket_listen(engine->config->socket, engine->config->file != NULL, err);
+    if (fd < 0)
+        return NULL;
+    struct api *api = mem_alloc(sizeof(*api));
+    api->engine = engine;
+    api->path = mem_copy(engine->config->socket);
+    api->people = people_new();
+    size_t descriptors = raise_descriptor_limit();
+    api->connection_max = descriptors - MIN(SPARE_DESCRIPTORS, descriptors / 4);
+    api->http = evhttp_new(loop_base());
+    evhttp_set_allowed_methods(api->http, UINT16_MAX);
+    evhttp_set_max_headers_size(api->http, HEAD_MAX);
+    evhttp_set_max_body_size(api->http, BODY_MAX);
+    evhttp_set_flags(api->http, EVHTTP_SERVER_LINGERING_CLOSE);
+    evhttp_set_timeout(api->http, IDLE_SECONDS);
+    evhttp_set_bevcb(api->http, new_stream, api);
+    evhttp_set_gencb(api->http, on_request, api);
+    evhttp_accept_socket(api->http, fd);
+    return api;
+}
+
+void api_changed(struct api *api)
+{
+    wait_wake(api);
+    events_wake(api);
+}
+
+void api_close(struct api *api)
+{
+    if (!api)
+        return;
+    unlink(api->path);
+    evhttp_free(api->http);
+}
+
+void api_free(struct api *api)
+{
+    if (!api)
+        return;
+    people_free(api->people);
+    free(api->path);
+    free(api->config_error);
+    free(api);
+}

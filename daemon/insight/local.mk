@@ -1,0 +1,1 @@
+bin_qwardend_SOURCES += daemon/insight/routes.c

@@ -1,0 +1,3 @@
+#include "daemon/api/routes.h"
+
+const struct route insight_routes[] = {{0}};

@@ -1,0 +1,3 @@
+#include "daemon/api/routes.h"
+
+const struct route output_routes[] = {{0}};

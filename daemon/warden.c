@@ -1,0 +1,201 @@
+#include "daemon/warden.h"
+
+#include "common/duration.h"
+#include "common/text.h"
+#include "config.h"
+#include "daemon/api/api.h"
+#include "daemon/base/child.h"
+#include "daemon/base/log.h"
+#include "daemon/base/loop.h"
+#include "daemon/engine/outside.h"
+#include "daemon/link.h"
+#include "daemon/output/output.h"
+#include "daemon/probe.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* How long a stop waits for an action that is being sent. */
+#define STOP_GRACE (10 * SECOND)
+
+static struct {
+    const char *file;
+    bool check_only, loading, load_again;
+    int status;
+    int64_t stop_by; /* 0 while running */
+    struct config *config;
+    struct store *store;
+    struct engine *engine;
+    struct api *api;
+    struct event *tick;
+    uint64_t stale; /* a digest of which clusters are */
+} self;
+
+int64_t outside_monotonic(void)
+{
+    return monotonic_now();
+}
+
+int64_t outside_wall(void)
+{
+    return wall_now();
+}
+
+void outside_saved(struct cluster *cluster)
+{
+    (void)cluster;
+    api_changed(self.api);
+}
+
+static bool stop_links(bool force)
+{
+    bool all = true;
+    for (struct cluster *cluster = self.engine ? self.engine->clusters : NULL; cluster;
+         cluster = cluster->next)
+        all &= link_stop(cluster, force);
+    return all;
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *arg)
+{
+    (void)fd, (void)what, (void)arg;
+    if (self.stop_by && stop_links(monotonic_now() > self.stop_by)) {
+        event_base_loopbreak(loop_base());
+        return;
+    }
+    loop_after(self.tick, self.stop_by ? 20 : SECOND);
+    uint64_t stale = 0;
+    const struct cluster *cluster;
+    CLUSTERS_EACH (cluster, self.engine)
+        stale = stale * 3 + cluster_is_stale(cluster);
+    if (stale != self.stale)
+        api_changed(self.api);
+    self.stale = stale;
+}
+
+static void stop(int status)
+{
+    self.status = status;
+    self.stop_by = self.stop_by ? self.stop_by : monotonic_now() + STOP_GRACE;
+    loop_after(self.tick, 0);
+}
+
+static void start(struct config *config)
+{
+    struct error err;
+    self.config = config;
+    if (!(self.store = store_open(config->database, &err)) ||
+        !(self.engine = engine_new(config, self.store, geteuid(), &err)) ||
+        !(self.api = api_new(self.engine, &err))) {
+        log_error("%s", err.text);
+        stop(1);
+        return;
+    }
+    output_start(self.engine);
+    struct cluster *cluster;
+    CLUSTERS_EACH (cluster, self.engine)
+        link_update(cluster, false);
+    loop_after(self.tick, SECOND);
+    log_info("qwardend %s is listening on %s", PACKAGE_VERSION, config->socket);
+}
+
+static void reconfigure(struct config *config)
+{
+    struct config *old = self.config;
+    self.config = config;
+    engine_configure(self.engine, config);
+    for (struct cluster *cluster = self.engine->clusters; cluster; cluster = cluster->next) {
+        bool same = false;
+        for (size_t i = 0; cluster->config && i < old->cluster_count; i++)
+            same |= config_same_plugin(&old->clusters[i], cluster->config);
+        link_update(cluster, !same);
+    }
+    config_free(old);
+    log_info("the configuration is reloaded");
+}
+
+static void load(void);
+
+static void loaded(struct config *config, const char *error)
+{
+    self.loading = false;
+    if (config && self.config &&
+        !(text_equal(config->socket, self.config->socket) &&
+          text_equal(config->database, self.config->database)))
+        error = "a new socket or database needs a restart";
+    if (self.stop_by || self.check_only || error) {
+        if (error && !self.stop_by)
+            log_error("%s%s", error, self.config ? "; the old configuration stays in force" : "");
+        else if (self.check_only)
+            printf("%s is valid.\n", self.file ? self.file : "The built-in configuration");
+        config_free(config);
+        if (!self.config)
+            stop(error ? 1 : 0);
+    } else if (self.config) {
+        reconfigure(config);
+    } else {
+        start(config);
+    }
+    if (self.api)
+        mem_replace(&self.api->config_error, error);
+    if (self.load_again)
+        load();
+}
+
+static void load(void)
+{
+    self.load_again = self.loading;
+    if (self.loading || self.stop_by)
+        return;
+    self.loading = true;
+    probe_config(self.file, loaded);
+}
+
+static void on_signal(evutil_socket_t signal, short what, void *arg)
+{
+    (void)what, (void)arg;
+    if (signal == SIGHUP)
+        load();
+    else
+        stop(self.status);
+}
+
+static void shut_down(void)
+{
+    bool started = self.api != NULL;
+    api_close(self.api);
+    if (started)
+        output_stop();
+    store_close(self.store);
+    api_free(self.api);
+    for (struct cluster *cluster = self.engine ? self.engine->clusters : NULL; cluster;
+         cluster = cluster->next)
+        link_free(cluster);
+    engine_free(self.engine);
+    config_free(self.config);
+    child_stop_all();
+    if (started)
+        log_info("qwardend has stopped");
+}
+
+int warden_run(const char *file, bool check_only)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    struct event *handlers[COUNT(signals)];
+    self.file = file;
+    self.check_only = check_only;
+    self.tick = evtimer_new(loop_base(), on_tick, NULL);
+    for (size_t i = 0; i < COUNT(signals); i++) {
+        handlers[i] = evsignal_new(loop_base(), signals[i], on_signal, NULL);
+        event_add(handlers[i], NULL);
+    }
+    load();
+    event_base_dispatch(loop_base());
+    shut_down();
+    for (size_t i = 0; i < COUNT(signals); i++)
+        event_free(handlers[i]);
+    event_free(self.tick);
+    loop_free();
+    return self.status;
+}

@@ -1,0 +1,8 @@
+/* The daemon's life: start, reload and stop. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Runs until it is told to stop, and returns the exit status. `file` may be NULL. With
+ * `check_only` it reads the configuration, and starts nothing. */
+int warden_run(const char *file, bool check_only);
