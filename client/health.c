@@ -40,6 +40,8 @@ static void show(const json_t *health)
     }
     if (*field_text(health, "database_error"))
         say("Error in the database: %s", field_text(health, "database_error"));
+    if (*field_text(health, "config_error"))
+        say("The last reload was refused: %s", field_text(health, "config_error"));
     say_pauses(health);
     say_breakers(health);
 }

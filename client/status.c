@@ -24,6 +24,8 @@ static const json_t *show(struct call *call)
 static int run(struct call *call)
 {
     struct buffer target = target_of(call, "/v1/jobs");
+    if (!call_has(call, "json"))
+        target_add(&target, "fields", JOB_COLUMN_FIELDS);
     api_fetch(call, "GET", buffer_text(&target), NULL);
     buffer_free(&target);
     const json_t *reply = NULL, *id;

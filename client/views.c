@@ -5,6 +5,7 @@
 #include "client/print.h"
 #include "common/text.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* How long it has waited, or else how long it ran. */
@@ -96,9 +97,11 @@ void say_breakers(const json_t *reply)
     const json_t *breaker;
     FIELD_FOREACH (reply, "breakers", breaker) {
         long long backlog = field_number(breaker, "backlog");
-        say("The breaker of policy %s on %s tripped at %s, and holds back %lld action%s.",
-            field_text(breaker, "policy"), field_text(breaker, "cluster"),
-            field_time(breaker, "time").text, backlog, plural(backlog));
+        char *held = mem_printf(", and holds back %lld action%s", backlog, plural(backlog));
+        say("The breaker of policy %s on %s tripped at %s%s.", field_text(breaker, "policy"),
+            field_text(breaker, "cluster"), field_time(breaker, "time").text,
+            field_known(breaker, "backlog") ? held : "");
+        free(held);
     }
 }
 

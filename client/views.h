@@ -5,6 +5,9 @@
 #include "client/table.h"
 
 extern const struct column job_columns[];
+#define JOB_COLUMN_FIELDS                                                                          \
+    "cluster,id,user,name,state,verdict,reason,evidence,submitted,started,ended,nodes,findings,"   \
+    "stale,ending"
 /* Rules that are due or running, each with its job. */
 extern const struct column due_columns[];
 

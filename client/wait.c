@@ -85,12 +85,12 @@ static void place_watch(struct waiting *waiting)
     bool only_looking = json_object_size(body) == 1U + call_has(call, "cluster") &&
                         !call_has(call, "cancel_on_signal");
     struct error err;
-    for (int status; (status = post_watch(call, body, &err)) != 200;) {
-        if (status == 403 && only_looking)
-            break;
-        if (!try_again(waiting, status, &err))
+    int status;
+    while ((status = post_watch(call, body, &err)) != 200 && !(status == 403 && only_looking))
+        if (status == 429 || !try_again(waiting, status, &err))
             fail(EXIT_NO_DAEMON, "%s", err.text);
-    }
+    if (status == 200)
+        watch_remark_notes(api_reply(call));
     json_decref(body);
 }
 

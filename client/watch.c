@@ -25,6 +25,14 @@ json_t *watch_body(const struct call *call)
     return body;
 }
 
+void watch_remark_notes(const json_t *reply)
+{
+    const json_t *watch;
+    FIELD_FOREACH (reply, "watches", watch)
+        if (field_known(watch, "note"))
+            remark("%s: %s", field_text(watch, "id"), field_text(watch, "note"));
+}
+
 static void write_pairs(struct buffer *cell, json_t *pairs)
 {
     const char *key;
@@ -74,6 +82,7 @@ static int run_watch(struct call *call)
         return list_watches(call);
     }
     const json_t *reply = api_ask(call, "POST", "/v1/watches", body), *watch;
+    watch_remark_notes(reply);
     if (api_print_json(call))
         return 0;
     FIELD_FOREACH (reply, "watches", watch) {

@@ -9,3 +9,5 @@
 
 /* A new body for POST /v1/watches, from the call's ids, cluster, labels and keys. */
 json_t *watch_body(const struct call *call);
+/* Passes on what the reply says of rules that cannot act. */
+void watch_remark_notes(const json_t *reply);

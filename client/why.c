@@ -71,9 +71,8 @@ static void say_facts(const json_t *job)
     struct buffer text = {0};
     say_identity(job, &text);
     say_standing(job, &text);
-    const json_t *exempt = json_object_get(job, "exempt"), *finding;
-    add_part(&text, "by", field_text(exempt, "by"));
-    add_part(&text, "", field_text(exempt, "note"));
+    const json_t *finding;
+    add_part(&text, "", field_text(job, "exempt"));
     say_fact("Exempt", &text);
     FIELD_FOREACH (job, "findings", finding) {
         buffer_printf(&text, "%s: %s", field_text(finding, "kind"), field_text(finding, "text"));

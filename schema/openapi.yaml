@@ -33,6 +33,7 @@ paths:
         - {name: label, in: query, description: KEY=VALUE or KEY; repeat it to ask for several, schema: {type: array, items: {type: string}}}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/limit"
+        - {name: fields, in: query, description: Only these members of each job, schema: {type: array, items: {type: string}}}
       responses:
         "200":
           description: The jobs, in the order of `id`
@@ -137,7 +138,13 @@ paths:
                 type: object
                 required: [watches, since]
                 properties:
-                  watches: {type: array, items: {$ref: "#/components/schemas/Watch"}}
+                  watches:
+                    type: array
+                    items:
+                      allOf: [{$ref: "#/components/schemas/Watch"}]
+                      required: [note]
+                      properties:
+                        note: {$ref: "#/components/schemas/Text", description: Why its rules cannot act}
                   since: {$ref: "#/components/schemas/Since"}
         default: {$ref: "#/components/responses/Fault"}
     delete:
@@ -219,11 +226,12 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [ok, version, database_error, clusters, pauses, breakers]
+                required: [ok, version, database_error, config_error, clusters, pauses, breakers]
                 properties:
                   ok: {type: boolean}
                   version: {type: string}
                   database_error: {$ref: "#/components/schemas/Text"}
+                  config_error: {$ref: "#/components/schemas/Text", description: Why the last reload was refused}
                   clusters: {type: array, items: {$ref: "#/components/schemas/Cluster"}}
                   pauses: {type: array, items: {$ref: "#/components/schemas/Pause"}}
                   breakers: {type: array, items: {$ref: "#/components/schemas/Breaker"}}
@@ -429,7 +437,7 @@ components:
       type: object
       required: [cluster, id]
       properties:
-        cluster: {type: string}
+        cluster: {$ref: "#/components/schemas/Text", description: null for an unseen job that may be on any}
         id: {type: string}
 
     Watch:
@@ -453,7 +461,7 @@ components:
                  exit_code, nodes, node_count, labels, findings, stale, ending]
       properties:
         group: {$ref: "#/components/schemas/Text", description: The id of its array or heterogeneous job}
-        attempt: {type: integer, description: A requeue starts a new one}
+        attempt: {type: [integer, "null"], description: A requeue starts a new one}
         user: {$ref: "#/components/schemas/Text"}
         account: {$ref: "#/components/schemas/Text"}
         queue: {$ref: "#/components/schemas/Text"}
@@ -488,7 +496,7 @@ components:
 
     Explained:
       allOf: [{$ref: "#/components/schemas/Job"}]
-      required: [summary, history, actions, clocks, rules, exempt]
+      required: [summary, history, actions, clocks, rules, exempt, parts]
       properties:
         summary: {type: string, description: One sentence on where the job stands}
         history: {type: array, items: {$ref: "#/components/schemas/Change"}}
@@ -503,13 +511,7 @@ components:
             blocked: {type: number}
             doomed: {type: number}
         rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
-        exempt:
-          type: [object, "null"]
-          required: [by, time, note]
-          properties:
-            by: {type: string}
-            time: {$ref: "#/components/schemas/Time"}
-            note: {$ref: "#/components/schemas/Text"}
+        exempt: {$ref: "#/components/schemas/Text", description: Who exempted it and why}
         parts: {type: array, items: {$ref: "#/components/schemas/Job"}}
 
     Change:
@@ -576,12 +578,13 @@ components:
 
     Cluster:
       type: object
-      required: [name, plugin, poll, stale, age, jobs, error, warning]
+      required: [name, plugin, poll, stale, polled, age, jobs, error, warning]
       properties:
         name: {type: string}
         plugin: {type: string}
         poll: {type: number}
         stale: {type: boolean}
+        polled: {type: [number, "null"], description: The time of the last good poll}
         age: {$ref: "#/components/schemas/Seconds", description: Since the last good poll}
         jobs: {type: integer}
         error: {$ref: "#/components/schemas/Text"}
@@ -604,4 +607,4 @@ components:
         cluster: {type: string}
         policy: {type: string}
         time: {$ref: "#/components/schemas/Time"}
-        backlog: {type: integer}
+        backlog: {type: [integer, "null"], description: Only for admins and readers}

@@ -11,7 +11,7 @@ from datetime import timedelta
 from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
-from .errors import Refused, Unavailable
+from .errors import Error, Refused, Unavailable
 from .replies import Action, Event, Explained, Job, Outcome
 from .transport import Transport
 from .values import Ids, id_list, plain, target
@@ -71,7 +71,10 @@ class Client:
         wanted = None if ids is None else id_list(ids)
         if wanted == []:
             return []
-        return list(self.request("GET", f"/v1/{name}", {"id": wanted, **filters})[name])
+        reply = self.request("GET", f"/v1/{name}", {"id": wanted, **filters})
+        if reply.get("more") and filters.get("limit") is None:
+            raise Error(f"there are more than {len(reply[name])}; narrow the search, or give a limit")
+        return list(reply[name])
 
     def why(self, job_id: str | int, cluster: str | None = None) -> Explained:
         """One job, with its history, actions and clocks, and a sentence in `summary`."""
@@ -111,7 +114,7 @@ class Client:
             if refusal.status != 403 or _given(**keys):
                 raise
         asked: dict[str, Any] = {"id": wanted, "cluster": cluster, "seen": 0}
-        shown: dict[tuple[str, str], object] = {}
+        shown: dict[tuple[str | None, str], object] = {}
 
         def ask() -> Outcome:
             left = min(max(deadline - time.monotonic(), 0.001), LONGEST_ASK)

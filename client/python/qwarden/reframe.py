@@ -13,6 +13,7 @@ import shlex
 import time
 from dataclasses import dataclass
 from datetime import timedelta
+from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
@@ -25,7 +26,7 @@ from reframe.core.schedulers.slurm import SlurmJobScheduler, slurm_state_complet
 from reframe.utility.osext import run_command
 
 from .client import Client
-from .errors import Error, Refused, Unavailable
+from .errors import Error, Refused
 from .replies import Exit, Job, Outcome, Result
 
 WARN_EVERY = 60
@@ -67,9 +68,10 @@ class _Polling:
         job._qwarden = _Tracking()
         try:
             self._watch(job)
-        except Unavailable as error:
-            self._warn(str(error))
-        except Refused as error:
+        except Error as error:
+            if not isinstance(error, Refused) or error.status == HTTPStatus.TOO_MANY_REQUESTS:
+                self._warn(str(error))
+                return
             # The test fails here, and nothing would follow its job.
             self.cancel(job)  # type: ignore[attr-defined]
             raise JobSchedulerError(f"qwarden: {error}") from None
@@ -78,12 +80,15 @@ class _Polling:
         keys = dict(self._keys)
         if job.max_pending_time:
             keys["max_pending"] = timedelta(seconds=job.max_pending_time)
-        job._qwarden.since = self._client.watch(job.jobid, **keys)["since"]
+        reply = self._client.watch(job.jobid, **keys)
+        job._qwarden.since = reply["since"]
+        if reply["watches"][0]["note"]:
+            self._warn(reply["watches"][0]["note"])
 
     def _warn(self, sentence: str) -> None:
         if time.monotonic() - self._warned >= WARN_EVERY:
             self._warned = time.monotonic()
-            self.log(f"{sentence}; the jobs are left as they are", WARNING)
+            self.log(sentence, WARNING)
 
     def _ask(self, jobs: list[Any]) -> Outcome:
         for job in jobs:
@@ -101,10 +106,10 @@ class _Polling:
         try:
             outcome = self._ask(live)
         except Error as error:
-            self._warn(str(error))
+            self._warn(f"{error}; the jobs are left as they are")
             return
         if any(part["stale"] for part in outcome["jobs"]):
-            self._warn("the scheduler does not answer the daemon")
+            self._warn("the scheduler does not answer the daemon; the jobs are left as they are")
         parts = iter(outcome["jobs"])
         for job, result in zip(live, outcome["results"]):
             self._update(job, result, list(islice(parts, result["parts"])))

@@ -31,10 +31,10 @@ class Finding(TypedDict):
 
 
 class Job(TypedDict):
-    cluster: str
+    cluster: str | None
     id: str
     group: str | None
-    attempt: int
+    attempt: int | None
     user: str | None
     account: str | None
     queue: str | None
@@ -84,8 +84,8 @@ class Action(TypedDict):
     name: str | None
     policy: str
     rule: str
-    limit: float | None
-    elapsed: float | None
+    limit: float
+    elapsed: float
     action: str
     evidence: str | None
     outcome: str
@@ -100,7 +100,8 @@ class Explained(Job):
     actions: list[Action]
     clocks: dict[str, float]
     rules: list[dict[str, Any]]
-    exempt: dict[str, Any] | None
+    exempt: str | None
+    parts: list[Job]
 
 
 class Result(Ending):

@@ -18,7 +18,6 @@ from .errors import Refused, Unavailable
 
 SYSTEM_SOCKET = "/run/qwarden/qwarden.sock"
 SEND_SECONDS = 30
-BUSY = (429, 503)
 
 
 def _folder(variable: str, below: str = "") -> str | None:
@@ -50,7 +49,7 @@ def _fault(response: HTTPResponse) -> Exception:
         sentence = str(json.load(response)["error"])
     except (ValueError, KeyError, TypeError):
         sentence = f"the daemon refused the request with HTTP status {response.status}"
-    return Unavailable(sentence) if response.status in BUSY else Refused(sentence, response.status)
+    return Unavailable(sentence) if response.status == 503 else Refused(sentence, response.status)
 
 
 class Transport:
