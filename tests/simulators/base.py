@@ -116,6 +116,12 @@ class Simulator:
         self.update(id, **{"state": self.RUNNING, "started": int(time.time()), "reasons": [],
                            "nodes": list(nodes), **fields})
 
+    def run(self, *argv: str) -> str:
+        """Runs one of the commands as a user would, and gives its stdout."""
+        import subprocess
+        return subprocess.run([self.bin_dir / argv[0], *argv[1:]], check=True, text=True,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE).stdout
+
     def finish(self, id: str, exit_code: int | None = 0, **fields: Any) -> None:
         with self._edit():
             job = self._find(id)
@@ -234,7 +240,7 @@ class Simulator:
     def _select(self, ids: Iterable[str]) -> list[Job]:
         """The listed jobs that these ids name, alone or as a group."""
         names = set(ids)
-        return [job for job in self.jobs if job.listed and not names.isdisjoint((job.id, job.group))]
+        return [job for job in self.jobs if job.listed and names & {job.id, job.group}]
 
     def _stop_script(self, job: Job) -> None:
         if job.pid:

@@ -136,7 +136,7 @@ class LoadLeveler(Simulator):
 
     def llsummary(self, args: list[str]) -> Reply:
         if "denied" in self.active:
-            return Reply(err="llsummary: Cannot open the history file: Permission denied\n", status=1)
+            return Reply("", "llsummary: Cannot open the history file: Permission denied\n", 1)
         group, text = args[args.index("-j") + 1], ""
         for job in self.jobs:
             if job.group == group and job.in_history and job.state in ENDED:

@@ -74,8 +74,9 @@ class Lsf(Simulator):
         if volclava and not options.keys().isdisjoint(("-X", "-p0", "-noheader")):
             return Reply(err="Usage: bjobs [-h] [-V] [-w |-l |-UF] [-a] [-d] [-p]\n", status=255)
         wanted = [name.partition(":")[0] for name in options.get("-o", "").split()]
+        valid = output.fields(Job(), volclava).keys() - self.settings["unknown_fields"]
         for name in wanted:
-            if name not in output.fields(Job(), volclava) or name in self.settings["unknown_fields"]:
+            if name not in valid:
                 return Reply(err=f"<{name}> in the format string is not a valid field name.\n",
                              status=99)
         if "outage" in self.active:
@@ -143,10 +144,11 @@ class Lsf(Simulator):
 
     def _kill(self, job: Job) -> None:
         self._stop_script(job)
+        reason = ("TERM_OWNER: job killed by owner" if job.user == Job.user else
+                  "TERM_ADMIN: job killed by root or an administrator")
         if job.state != "UNKWN":
             job.set(state="EXIT", ended=int(time.time()), exit_code=130 if job.started else None,
-                    killed_by=Job.user, exit_reason="TERM_OWNER: job killed by owner"
-                    if job.user == Job.user else "TERM_ADMIN: job killed by root or an administrator")
+                    killed_by=Job.user, exit_reason="" if self.settings["volclava"] else reason)
 
     def bkill(self, args: list[str]) -> Reply:
         options, ids = split(args, ("-s", "-u", "-q", "-J"))

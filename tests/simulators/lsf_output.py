@@ -47,8 +47,9 @@ def fields(job: Job, volclava: bool = False) -> dict[str, str]:
         "output_dir": "", "output_file": job.stdout, "error_file": job.stderr,
     }
     if volclava:
-        values.update(start_time=date("%m/%d-%T", job.started) or "-", exec_host="".join(job.nodes[:1]),
-                      finish_time=date("%m/%d-%T", job.ended) or "-")
+        values.update(start_time=date("%m/%d-%T", job.started) or "-",
+                      finish_time=date("%m/%d-%T", job.ended) or "-",
+                      exec_host="".join(job.nodes[:1]))
         values = {key: values.get(key, "-") for key in VOLCLAVA_FIELDS}
     return {**values, **job.extra}
 
