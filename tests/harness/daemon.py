@@ -134,7 +134,7 @@ class Daemon:
         self.stop()
         self.start()
 
-    def reload(self, text: str | None = None) -> bool:
+    def reload(self, text: str | bytes | None = None) -> bool:
         """Writes `config`, or that text, and says whether the daemon took it."""
         def counts() -> tuple[int, int]:
             return self.log.count("is reloaded"), self.log.count("stays in force")
@@ -143,7 +143,7 @@ class Daemon:
         if text is None:
             self.write_config()
         else:
-            self.file.write_text(text)
+            self.file.write_bytes(text.encode() if isinstance(text, str) else text)
         os.kill(self.pid, signal.SIGHUP)
         until("the reload", lambda: counts() != before)
         return counts()[0] > before[0]
