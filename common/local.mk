@@ -12,3 +12,10 @@ common_libcommon_a_SOURCES = \
 	common/text.c common/text.h
 
 COMMON_LIBS = common/libcommon.a $(JANSSON_LIBS)
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/common.test
+TESTS += tests/unit/common.test
+tests_unit_common_test_SOURCES = tests/unit/common.c
+tests_unit_common_test_LDADD = $(COMMON_LIBS) $(CMOCKA_LIBS)
+endif

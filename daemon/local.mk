@@ -93,3 +93,10 @@ daemon/store/migrations.inc: $(MIGRATIONS) Makefile
 	    echo "$$file" | sed 's|^schema/0*\([0-9]*\).*|{\1,|' && \
 	    sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' "$(top_srcdir)/$$file" && echo '},' || exit; \
 	done >$@.new && mv $@.new $@
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/policy.test
+TESTS += tests/unit/policy.test
+tests_unit_policy_test_SOURCES = tests/unit/policy.c
+tests_unit_policy_test_LDADD = $(CORE_LIBS) $(CMOCKA_LIBS)
+endif
