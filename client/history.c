@@ -3,6 +3,9 @@
 #include "client/print.h"
 #include "client/views.h"
 
+/* The most that the daemon gives. A file should not stop where a screen would. */
+#define LARGEST_LIMIT "1000000"
+
 static const struct column columns[] = {
     {"TIME", "time", COLUMN_TIME},
     {"CLUSTER", "cluster", .style = COLUMN_IF_VARIED},
@@ -12,8 +15,8 @@ static const struct column columns[] = {
     {"RULE", "rule"},
     {"ACTION", "action"},
     {"OUTCOME", "outcome", .style = COLUMN_COLOURED},
-    {"EVIDENCE", "evidence", .style = COLUMN_SHRINKS},
-    {"NOTE", "note", .style = COLUMN_SHRINKS | COLUMN_IF_ANY},
+    {"EVIDENCE", "evidence", .style = COLUMN_BELOW},
+    {"NOTE", "note", .style = COLUMN_BELOW | COLUMN_IF_ANY},
     {0},
 };
 
@@ -32,6 +35,8 @@ static int run(struct call *call)
 {
     if (call_has(call, "csv") && call_has(call, "json"))
         fail(EXIT_USAGE, "give --csv or --json, not both");
+    if (call_has(call, "csv") && !call_has(call, "limit"))
+        json_object_set_new(call->values, "limit", json_string(LARGEST_LIMIT));
     const json_t *reply = api_get(call, "/v1/actions");
     if (api_print_json(call))
         return 0;

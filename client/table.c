@@ -6,7 +6,10 @@
 
 #include <libsmartcols.h>
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+enum { BELOW_INDENT = 4 };
 
 struct table {
     const struct column *columns;
@@ -79,6 +82,11 @@ static const char *next_cell(const char *cell)
     return cell + strlen(cell) + 1;
 }
 
+static bool is_below(const struct column *column)
+{
+    return column->style & COLUMN_BELOW && terminal_width();
+}
+
 /* The caller frees the array. */
 static bool *choose_columns(const struct table *table)
 {
@@ -94,6 +102,8 @@ static bool *choose_columns(const struct table *table)
             top = next_cell(top);
         }
     }
+    for (size_t i = 0; i < table->column_count; i++)
+        shown[i] &= !is_below(&table->columns[i]);
     return shown;
 }
 
@@ -104,6 +114,21 @@ static double share(const struct table *table, const bool *shown, size_t column)
         return 0;
     bool last = !memchr(shown + column + 1, true, table->column_count - column - 1);
     return last ? 0.01 : 0.2;
+}
+
+static void print_with_cells_below(const struct table *table, struct libscols_table *out)
+{
+    char *lines = NULL;
+    scols_print_table_to_string(out, &lines);
+    char *rest = lines;
+    const char *cell = table->cells.data;
+    for (size_t row = 0; rest && row <= table->row_count; row++) {
+        puts(strsep(&rest, "\n"));
+        for (size_t i = 0; row && i < table->column_count; i++, cell = next_cell(cell))
+            if (*cell && is_below(&table->columns[i]))
+                say_wrapped("", BELOW_INDENT, cell);
+    }
+    free(lines);
 }
 
 static void print_rows(const struct table *table, const bool *shown)
@@ -135,7 +160,10 @@ static void print_rows(const struct table *table, const bool *shown)
                 scols_cell_set_color(slot, colour_of(cell));
         }
     }
-    scols_print_table(out);
+    if (terminal_width())
+        print_with_cells_below(table, out);
+    else
+        scols_print_table(out);
     scols_unref_table(out);
 }
 

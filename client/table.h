@@ -17,6 +17,7 @@ enum column_style {
     COLUMN_COLOURED = 4,   /* its words are states, verdicts or outcomes */
     COLUMN_IF_ANY = 8,     /* left out if all its cells are empty */
     COLUMN_IF_VARIED = 16, /* left out if all its cells are the same */
+    COLUMN_BELOW = 32,     /* on a terminal it goes under its row, whole */
 };
 
 /* A row is a JSON object. A cell shows its member `field`, or what `write` appends. */

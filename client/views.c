@@ -70,7 +70,7 @@ const struct column due_columns[] = {
     {"POLICY", "policy"},
     {"RULE", "rule"},
     {"ACTION", "action"},
-    {"NOTE", .style = COLUMN_SHRINKS, .write = write_note_or_evidence},
+    {"NOTE", .style = COLUMN_BELOW, .write = write_note_or_evidence},
     {0},
 };
 

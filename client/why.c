@@ -111,7 +111,7 @@ static const struct column rule_columns[] = {
     {"LIMIT", "limit", COLUMN_DURATION, COLUMN_RIGHT},
     {"ACTION", "action"},
     {"DUE", .write = write_due},
-    {"NOTE", "note", .style = COLUMN_SHRINKS | COLUMN_IF_ANY},
+    {"NOTE", "note", .style = COLUMN_BELOW | COLUMN_IF_ANY},
     {0},
 };
 
