@@ -48,7 +48,8 @@ class Accounting:
                    "--skip-name-resolve", *(["--user=root"] if os.getuid() == 0 else [])]
         subprocess.run(["mariadb-install-db", *options, "--skip-test-db"], env=host.env,
                        check=True, capture_output=True)
-        grant = host.write("grant.sql", "GRANT ALL ON slurm_acct_db.* TO slurm@'127.0.0.1' "
+        grant = host.write("grant.sql", "CREATE DATABASE slurm_acct_db;\n"
+                           "GRANT ALL ON slurm_acct_db.* TO slurm@'127.0.0.1' "
                            f"IDENTIFIED BY '{self._password}';\n", 0o600)
         host.start("mariadbd", ["mariadbd", *options, "--bind-address=127.0.0.1",
                                 f"--port={self._database_port}", f"--socket={data}/socket",

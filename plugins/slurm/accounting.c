@@ -1,0 +1,105 @@
+#include "plugins/slurm/accounting.h"
+
+#include "common/duration.h"
+#include "common/text.h"
+#include "plugins/slurm/call.h"
+#include "plugins/slurm/fields.h"
+#include "plugins/slurm/tree.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define PATIENCE (15 * SECOND)
+#define PROBE_EVERY (30 * SECOND)
+#define ABSENCE_KEEPS (5 * MINUTE)
+
+enum { IDS_PER_QUESTION = 200 };
+
+static enum accounting state;
+static int64_t asked, quiet_until;
+static char *warning;
+
+enum accounting accounting_ask(enum question question, const char *subject, json_t **rows)
+{
+    *rows = NULL;
+    int64_t began = monotonic_now(), patience = MIN(PATIENCE, call_left() / 2);
+    if (began < quiet_until)
+        return state;
+    if (patience < SECOND / 4)
+        return ACCOUNTING_DOWN;
+    struct error err;
+    state = transport_ask(question, subject, patience, rows, &err);
+    asked = monotonic_now();
+    /* A daemon that hangs may take a third of the plugin's time at most. */
+    if (state != ACCOUNTING_UP)
+        quiet_until = asked + (state == ACCOUNTING_NONE ? ABSENCE_KEEPS
+                                                        : MAX(2 * (asked - began), 2 * SECOND));
+    free(warning);
+    warning = state == ACCOUNTING_DOWN ? mem_printf("Accounting is down: %s", err.text) : NULL;
+    return state;
+}
+
+static void read_row(const json_t *row, struct joblist *list)
+{
+    static const struct field fields[] = {
+        FIELD_NUMBER(id, "job_id"),
+        FIELD_NUMBER(array_id, "array/job_id"),
+        FIELD_NUMBER(task, "array/task_id"),
+        FIELD_NUMBER(het_id, "het/job_id"),
+        FIELD_NUMBER(het_offset, "het/job_offset"),
+        FIELD_NUMBER(uid, "user_id"),
+        FIELD_NUMBER(submitted, "time/submission"),
+        FIELD_NUMBER(started, "time/start"),
+        FIELD_NUMBER(ended, "time/end"),
+        FIELD_NUMBER(minutes, "time/limit"),
+        FIELD_NUMBER(node_count, "allocation_nodes"),
+        FIELD_NUMBER(restarts, "restart_cnt"),
+        FIELD_TEXT(user, "user"),
+        FIELD_TEXT(account, "account"),
+        FIELD_TEXT(partitions, "partition"),
+        FIELD_TEXT(qos, "qos"),
+        FIELD_TEXT(name, "name"),
+        FIELD_TEXT(workdir, "working_directory"),
+        FIELD_TEXT(nodes, "nodes"),
+        FIELD_TEXT(cancelled_by, "kill_request_user"),
+        {0},
+    };
+    struct sjob *job = fields_read(row, fields, "state/current", list);
+    if (!job->node_count || text_equal(job->nodes, "None assigned"))
+        job->nodes = NULL;
+    /* A row of a run that was requeued or resized is no ending; another row follows it. */
+    if (job->marks & MARK_REQUEUED)
+        job->base = BASE_PENDING;
+    job->marks &= MARK_REQUEUED | MARK_REVOKED;
+}
+
+enum accounting accounting_jobs(const uint32_t *ids, size_t count, struct joblist *list)
+{
+    enum accounting status = ACCOUNTING_UP;
+    struct buffer subject = {0};
+    for (size_t done = 0; done < count && status == ACCOUNTING_UP; done += IDS_PER_QUESTION) {
+        subject.length = 0;
+        for (size_t i = done; i < MIN(count, done + IDS_PER_QUESTION); i++)
+            buffer_printf(&subject, "%s%u", i > done ? "," : "", ids[i]);
+        json_t *rows;
+        status = accounting_ask(ASK_JOBS, buffer_text(&subject), &rows);
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            read_row(json_array_get(rows, i), list);
+        json_decref(rows);
+    }
+    buffer_free(&subject);
+    return status;
+}
+
+void accounting_probe(const char *caller)
+{
+    json_t *rows = NULL;
+    if (!asked || state == ACCOUNTING_DOWN || monotonic_now() - asked >= PROBE_EVERY)
+        accounting_ask(ASK_USER, caller, &rows);
+    json_decref(rows);
+}
+
+const char *accounting_warning(void)
+{
+    return warning;
+}
