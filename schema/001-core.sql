@@ -144,7 +144,8 @@ CREATE TABLE unbound_watches (
     uid INTEGER NOT NULL,
     cluster TEXT NOT NULL, -- '' for any
     user TEXT NOT NULL,
-    submitted_after INTEGER NOT NULL,
+    submitted_after INTEGER NOT NULL, -- the bounds of the job that it can mean
+    submitted_before INTEGER NOT NULL,
     watch TEXT,
     labels TEXT,
     PRIMARY KEY (id, uid, cluster)

@@ -94,7 +94,8 @@ static void post_resume(struct request *request)
     backlog.count = 0;
     visit_breakers(request, &backlog, true, release >= 0);
     for (size_t i = 0; release >= 0 && i < backlog.count; i++)
-        docket_slot(backlog.items[i].job, ruling_slot(&backlog.items[i].ruling))->released = true;
+        docket_slot(backlog.items[i].job, ruling_slot(&backlog.items[i].ruling))->released =
+            request->engine->configs;
 
     struct buffer out = {0};
     emit_object(&out, NULL);

@@ -68,14 +68,9 @@ static void render_cluster(struct buffer *out, const struct cluster *cluster,
     emit_text(out, "plugin", cluster->config->plugin);
     render_seconds(out, "poll", cluster->config->poll);
     emit_bool(out, "stale", cluster_is_stale(cluster));
-    if (cluster->good_ended)
-        render_seconds(out, "age", monotonic_now() - cluster->good_ended);
-    else
-        emit_raw(out, "age", "null");
-    if (cluster->polled)
-        render_seconds(out, "polled", cluster->polled);
-    else
-        emit_raw(out, "polled", "null");
+    render_seconds_if(out, "polled", cluster->polled, cluster->polled);
+    render_seconds_if(out, "age", cluster->good_ended, monotonic_now() - cluster->good_ended);
+    render_seconds_if(out, "took", cluster->saved_began, cluster->took);
     emit_number(out, "jobs", jobs);
     if (!cluster->error && cluster_is_stale(cluster))
         emit_text(out, "error",

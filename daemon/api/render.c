@@ -17,6 +17,14 @@ void render_seconds(struct buffer *out, const char *key, int64_t duration)
     emit_real(out, key, duration / 1000.0);
 }
 
+void render_seconds_if(struct buffer *out, const char *key, bool known, int64_t duration)
+{
+    if (known)
+        render_seconds(out, key, duration);
+    else
+        emit_raw(out, key, "null");
+}
+
 static void render_ending(struct buffer *out, const char *key, const struct job *job)
 {
     if (!job->closed) {
@@ -151,10 +159,7 @@ void render_ruling(struct buffer *out, const struct job *job, const struct rulin
     emit_text(out, "action", action_names[ruling->action]);
     render_seconds(out, "limit", ruling->limit);
     render_seconds(out, "elapsed", ruling->elapsed);
-    if (ruling->counting)
-        render_seconds(out, "due_in", MAX(0, ruling->limit - ruling->elapsed));
-    else
-        emit_raw(out, "due_in", "null");
+    render_seconds_if(out, "due_in", ruling->counting, MAX(0, ruling->limit - ruling->elapsed));
     emit_bool(out, "due", ruling->due);
     emit_text(out, "note", note_of(job, ruling, &note));
 }

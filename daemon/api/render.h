@@ -22,3 +22,4 @@ void render_ruling(struct buffer *out, const struct job *job, const struct rulin
 void render_text(struct buffer *out, const char *key, const char *text);
 /* From milliseconds. */
 void render_seconds(struct buffer *out, const char *key, int64_t duration);
+void render_seconds_if(struct buffer *out, const char *key, bool known, int64_t duration);

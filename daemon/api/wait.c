@@ -35,8 +35,7 @@ static bool is_overdue(const struct engine *engine, const struct named *named)
     CLUSTERS_EACH (cluster, engine)
         if ((!named->cluster || named->cluster == cluster) &&
             (!cluster->saved_began ||
-             cluster->saved_began <=
-                 named->since + MAX(cluster->config->unseen_grace, cluster->config->lag)))
+             cluster->saved_began <= named->since + cluster_grace(cluster)))
             return false;
     return true;
 }

@@ -46,7 +46,7 @@ void absent_not_found(struct job *job, bool denied, const char *text)
     if (!is_polled_for(job)) {
         update_state(job, STATE_UNKNOWN, "Its owner is no longer among the cluster's users.");
         update_close(job);
-    } else if (denied && intent_is_accepted(job)) {
+    } else if (denied && intent_explains_absence(job)) {
         update_state(job, STATE_CANCELLED, "It left the queue once the cancel was accepted.");
     } else if (polls_absent(job) >= LOST_AFTER_POLLS) {
         bool lost = denied ? job->absence->denials >= LOST_AFTER_DENIALS &&

@@ -81,7 +81,8 @@ static bool still_stands(struct job *job, const struct pick *pick)
     struct ruling ruling;
     struct error note;
     if (docket_peek(job, pick->slot)->last_due != job->cluster->polls ||
-        !judge_again(job, pick->slot, &ruling) || !ruling.due || ruling.policy != pick->policy)
+        !judge_again(job, pick->slot, &ruling) || !ruling.due || ruling.policy != pick->policy ||
+        judge_next_step(job, &ruling) != job->docket->intent.kind)
         intent_withdraw(job, OUTCOME_SPARED, "the rule was changed");
     else if (gate_recheck(job, &ruling, &note) != GATE_OPEN)
         intent_withdraw(job, OUTCOME_WITHHELD, note.text);

@@ -6,16 +6,30 @@
 #include "daemon/engine/outside.h"
 #include "daemon/store/state.h"
 
+#include <sys/param.h>
+
 /* The longest gap between two good polls that still counts as watching. */
 static int64_t patience(const struct cluster *cluster)
 {
     return 3 * cluster->config->poll + 2 * SECOND;
 }
 
+int64_t cluster_grace(const struct cluster *cluster)
+{
+    return MAX(cluster->config->unseen_grace, cluster->config->lag);
+}
+
 bool cluster_is_stale(const struct cluster *cluster)
 {
     return !cluster->config || cluster->error || !cluster->good_ended ||
            outside_monotonic() - cluster->good_ended > patience(cluster);
+}
+
+int64_t cluster_clock_ahead(const struct cluster *cluster)
+{
+    if (!cluster->config || cluster->error || !cluster->good_ended)
+        return cluster->clock;
+    return cluster->clock + MIN(outside_monotonic() - cluster->good_ended, patience(cluster));
 }
 
 void cluster_observed(struct cluster *cluster, int64_t began)
@@ -40,6 +54,7 @@ void cluster_observed(struct cluster *cluster, int64_t began)
         };
         outages_add(&cluster->outages, outage.clock, outage.length);
         store_put_outage(store, &outage);
+        cluster->unbroken_from = cluster->polls + 1;
     }
     if (!in_a_row)
         log_info("%s: the scheduler answers", cluster->name);

@@ -20,11 +20,13 @@ struct cluster {
 
     int64_t clock; /* observed time, in milliseconds */
     struct outages outages;
-    int64_t polls;  /* counts good polls, and skips a number wherever they were not in a row */
-    int64_t polled; /* the wall time of the last good poll, or 0 */
+    int64_t polls; /* counts good polls, and skips a number wherever they were not in a row */
+    int64_t unbroken_from; /* the first poll after the last outage */
+    int64_t polled;        /* the wall time of the last good poll, or 0 */
     /* Monotonic times, all 0 before this daemon's first good poll. */
     int64_t good_began, good_ended; /* of the last good poll */
     int64_t saved_began;            /* of the last one whose results are on disk */
+    int64_t took;                   /* from that one's beginning until then */
     char *error;                    /* why the last poll failed, or NULL */
     char *warning, *own_name;
 
@@ -48,7 +50,11 @@ static inline struct cluster *cluster_configured(struct cluster *cluster)
     return cluster;
 }
 
+/* How long an id may stay unlisted before it is given up. */
+int64_t cluster_grace(const struct cluster *cluster);
 bool cluster_is_stale(const struct cluster *cluster);
+/* The clock stands at the last poll; this adds all that the next may count of the time since. */
+int64_t cluster_clock_ahead(const struct cluster *cluster);
 /* Moves the clock for a good poll that began at this monotonic time. */
 void cluster_observed(struct cluster *cluster, int64_t began);
 void cluster_failed(struct cluster *cluster, const char *error);

@@ -132,6 +132,7 @@ static void saved(void *arg, bool ok)
     if (!ok && !can_write(cluster))
         return;
     cluster->saved_began = cluster->good_began;
+    cluster->took = outside_monotonic() - cluster->good_began;
     outside_saved(cluster);
     if (cluster->error) {
         finish(cluster);

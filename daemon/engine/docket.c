@@ -1,7 +1,6 @@
 #include "daemon/engine/docket.h"
 
 #include "common/text.h"
-#include "daemon/engine/outside.h"
 #include "daemon/engine/table.h"
 
 const char *const outcome_names[] = {"reported", "sent",   "done", "spared",
@@ -20,6 +19,11 @@ const struct slot *docket_peek(const struct job *job, int slot)
 {
     static const struct slot blank;
     return job->docket && job->docket->slots[slot] ? job->docket->slots[slot] : &blank;
+}
+
+bool docket_is_released(const struct job *job, int slot)
+{
+    return docket_peek(job, slot)->released == job->cluster->engine->configs;
 }
 
 void docket_new_attempt(struct docket *docket)
@@ -162,10 +166,7 @@ void docket_delivered(struct engine *engine, const char *receipt)
     struct slot *slot = redeem(engine, receipt, &job, &warned);
     if (!slot || !warned || slot->warned != warned || slot->delivered)
         return;
-    /* The clock stands at the last poll, and will take in the time since then at the next. */
-    const struct cluster *cluster = job->cluster;
-    int64_t ahead = cluster_is_stale(cluster) ? 0 : outside_monotonic() - cluster->good_ended;
-    slot->delivered = cluster->clock + ahead + 1;
+    slot->delivered = cluster_clock_ahead(job->cluster) + 1;
     job_save(job);
 }
 

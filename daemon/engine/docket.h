@@ -21,7 +21,7 @@ struct slot {
     int64_t warned, delivered, signalled;
     /* The rest is not saved, so a restart asks for it again. */
     int64_t first_due, last_due; /* polls' numbers */
-    bool released;
+    int64_t released;            /* the breaker's approval holds under this engine->configs, or 0 */
     enum { UNPREPARED, PREPARING, PREPARED } preparation;
 };
 
@@ -34,8 +34,9 @@ struct intent {
     bool hit; /* a task that left this range was cancelled */
     char *claim, *policy;
     /* Not saved. */
-    bool unsure; /* the plugin may have been cut short, and has not looked since */
-    int64_t poll, clock;
+    bool unsure;         /* the plugin may have been cut short, and has not looked since */
+    int64_t opened;      /* a poll's number, or 0 before the last restart */
+    int64_t poll, clock; /* from when it has its time to be confirmed */
     char *fault;
 };
 
@@ -49,6 +50,9 @@ struct docket {
 struct slot *docket_slot(struct job *job, int slot);
 /* A blank slot where there is none. */
 const struct slot *docket_peek(const struct job *job, int slot);
+
+/* Whether an admin has approved it past the breaker, under the present configuration. */
+bool docket_is_released(const struct job *job, int slot);
 
 /* These three accept NULL. */
 void docket_new_attempt(struct docket *docket);

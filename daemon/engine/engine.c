@@ -46,6 +46,7 @@ void engine_configure(struct engine *engine, const struct config *config)
 {
     struct cluster *cluster;
     engine->config = config;
+    engine->configs++;
     LL_FOREACH (engine->clusters, cluster)
         cluster->config = NULL;
     for (size_t i = 0; i < config->cluster_count; i++)

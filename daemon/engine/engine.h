@@ -7,6 +7,7 @@
 
 struct engine {
     const struct config *config;
+    int64_t configs; /* how many it has had */
     struct store *store;
     int64_t uid;              /* the daemon's own */
     struct cluster *clusters; /* a list that only grows; see cluster.config */

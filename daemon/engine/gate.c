@@ -18,8 +18,11 @@ static enum gate check_followers(const struct job *job, const struct ruling *rul
     PARTS_EACH (part, job->family) {
         if (!text_equal(part->facts->leader, job->id))
             continue;
-        if (ruling->side == SIDE_SITE && part->plan->from[ruling->rule] != ruling->policy)
+        if (ruling->side == SIDE_SITE &&
+            (part->plan->from[ruling->rule] != ruling->policy || part->plan->doubt[ruling->rule]))
             return SHUT(GATE_REPORT, "its part %s is not under the same policy", part->id);
+        if (*part->facts->protected)
+            return SHUT(GATE_REPORT, "%s", part->facts->protected);
         if (part->exempt)
             return SHUT(GATE_WITHHELD, "its part %s is exempt (%s)", part->id, part->exempt);
     }
@@ -77,7 +80,7 @@ enum gate gate_check(const struct job *job, const struct ruling *ruling, struct 
         return SHUT(GATE_WITHHELD, "it has been requeued once already");
     if (slot->tries >= TRIES_MAX)
         return SHUT(GATE_BUSY, "it has been tried %d times", slot->tries);
-    if (ruling->side == SIDE_SITE && !slot->released &&
+    if (ruling->side == SIDE_SITE && !docket_is_released(job, ruling_slot(ruling)) &&
         breaker_find(job->cluster, ruling->policy->name))
         return SHUT(GATE_BREAKER, "the policy's breaker has tripped");
     return check_delays(job, ruling, note);

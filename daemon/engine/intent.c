@@ -75,15 +75,19 @@ void intent_open(struct job *job, const struct ruling *ruling, enum action_kind 
 {
     struct slot *slot = docket_slot(job, ruling_slot(ruling));
     struct intent *intent = &job->docket->intent;
+    bool released = docket_is_released(job, ruling_slot(ruling));
+    /* A row is used again only if it records a try at the same thing that came to nothing. */
     bool again = intent->slot == ruling_slot(ruling) && intent->kind == kind &&
-                 intent->attempt == job->facts->attempt;
+                 intent->attempt == job->facts->attempt && !intent->hit &&
+                 (kind != ACTION_SIGNAL || slot->tries) &&
+                 text_equal(intent->policy, ruling->policy->name);
     intent->seq = write_action(job, ruling,
                                (struct stored_action){.seq = again ? intent->seq : 0,
                                                       .action = action_names[kind],
                                                       .outcome = outcome_names[OUTCOME_SENT],
                                                       .note = "",
                                                       .tries = ++slot->tries,
-                                                      .released = slot->released});
+                                                      .released = released});
     struct buffer claim = {0};
     buffer_printf(&claim, "%s by qwarden under ",
                   kind == ACTION_CANCEL    ? "Cancelled"
@@ -105,9 +109,10 @@ void intent_open(struct job *job, const struct ruling *ruling, enum action_kind 
                               .running = job->facts->state != STATE_PENDING,
                               .claim = buffer_take(&valid),
                               .policy = mem_copy(ruling->policy->name),
+                              .opened = job->cluster->polls,
                               .poll = job->cluster->polls,
                               .clock = job->cluster->clock};
-    if (ruling->side == SIDE_SITE && !slot->released)
+    if (ruling->side == SIDE_SITE && !released)
         breaker_count(job->cluster, ruling->policy->name, breaker_unit(job->id, job->facts->group),
                       job->cluster->clock);
     job_save(job);
@@ -137,7 +142,7 @@ void intent_close(struct job *job, enum outcome outcome, const char *note)
     struct slot *slot = docket_slot(job, intent->slot);
     slot->last_due = 0;
     if (outcome == OUTCOME_DONE && intent->kind == ACTION_SIGNAL) {
-        slot->signalled = job->cluster->clock + outside_monotonic() - job->cluster->good_ended + 1;
+        slot->signalled = cluster_clock_ahead(job->cluster) + 1;
         slot->tries = 0;
     } else if (outcome == OUTCOME_DONE && intent->kind == ACTION_REQUEUE) {
         job->docket->requeued = true;
@@ -240,4 +245,14 @@ void intent_expire(struct job *job)
                      intent->accepted ? "the scheduler accepted it, and nothing happened"
                      : intent->fault  ? intent->fault
                                       : "the daemon stopped before it was sent");
+}
+
+bool intent_explains_absence(const struct job *job)
+{
+    if (!intent_is_open(job))
+        return false;
+    const struct intent *intent = &job->docket->intent;
+    return intent->accepted && intent->kind == ACTION_CANCEL && intent->opened &&
+           intent->opened >= job->cluster->unbroken_from &&
+           (intent->running || job->facts->state == STATE_PENDING);
 }

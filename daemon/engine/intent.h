@@ -31,9 +31,6 @@ static inline bool intent_is_open(const struct job *job)
     return job->docket && job->docket->intent.open;
 }
 
-/* Whether a cancel has been accepted, and is not confirmed yet. */
-static inline bool intent_is_accepted(const struct job *job)
-{
-    return intent_is_open(job) && job->docket->intent.accepted &&
-           job->docket->intent.kind == ACTION_CANCEL;
-}
+/* Whether a cancel accounts for the job's leaving the list: it was accepted, and the job has been
+ * watched ever since, and has not been seen to start. */
+bool intent_explains_absence(const struct job *job);

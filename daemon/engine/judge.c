@@ -11,7 +11,7 @@
 struct candidate {
     struct job *job; /* NULL once it is dropped */
     struct ruling ruling;
-    bool confirmed; /* due on two polls in a row */
+    bool confirmed; /* due on two polls in a row, and waiting for nothing */
 };
 
 static void warn(struct job *job, const struct ruling *ruling, int64_t notice)
@@ -40,14 +40,14 @@ static void stand_down(struct job *job, const struct ruling *ruling, bool near)
     struct slot *slot = job->docket ? job->docket->slots[ruling_slot(ruling)] : NULL;
     if (!slot)
         return;
-    slot->released = false;
+    slot->released = 0;
     if (!near && !ruling->note && (slot->warned || slot->signalled)) {
         slot->warned = slot->delivered = slot->signalled = 0;
         job_save(job);
     }
 }
 
-/* Whether nothing stands in this rule's way but the breaker's count and, perhaps, a second poll. */
+/* Whether it is only a matter of time, and of the breaker's count, until this rule is acted on. */
 static bool consider(struct job *job, const struct ruling *ruling, bool *confirmed)
 {
     int64_t notice = policy_number(ruling->policy, KEY_WARN_BEFORE, 0);
@@ -75,7 +75,8 @@ static bool consider(struct job *job, const struct ruling *ruling, bool *confirm
         intent_record(job, ruling, OUTCOME_REPORTED, note.text);
     else if (*confirmed && (gate == GATE_WITHHELD || gate == GATE_BREAKER))
         intent_record(job, ruling, OUTCOME_WITHHELD, note.text);
-    return ruling->due && gate == GATE_OPEN;
+    *confirmed &= gate == GATE_OPEN;
+    return ruling->due && gate >= GATE_WAITING;
 }
 
 /* A cancel goes before a requeue, and the owner's wish before the site's, which has a breaker. */
@@ -104,10 +105,11 @@ static struct candidate judge_job(struct job *job)
 static bool is_counted(const struct candidate *candidate, const struct policy *policy)
 {
     return candidate->job && candidate->ruling.policy == policy &&
-           !docket_peek(candidate->job, ruling_slot(&candidate->ruling))->released;
+           !docket_is_released(candidate->job, ruling_slot(&candidate->ruling));
 }
 
-/* Jobs that are due for the first time count too: an outage's victims often come in two polls. */
+/* Jobs that still wait for a second poll or a warning count too, or an outage's first victims
+ * would slip through. */
 static void apply_breaker(struct cluster *cluster, const struct policy *policy,
                           struct candidate *candidates, size_t count)
 {

@@ -64,7 +64,7 @@ static void adopt(struct job *range, const struct taskset *orphans)
     char *id = mem_printf("%.*s[%.*s]", (int)strcspn(range->id, "["), range->id,
                           (int)strcspn(facts.tasks, ","), facts.tasks);
     facts.id = id;
-    facts.state = intent_is_accepted(range) ? STATE_CANCELLED : STATE_UNKNOWN;
+    facts.state = intent_explains_absence(range) ? STATE_CANCELLED : STATE_UNKNOWN;
     facts.native_state = "";
     facts.exit_code = -1;
     facts.started = facts.ended = 0;

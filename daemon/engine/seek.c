@@ -24,10 +24,10 @@ char *seek_request(struct seek *seek, struct cluster *cluster)
     if (cluster->unsure) {
         cluster->unsure = false;
         JOBS_EACH (job, cluster) {
-            if (intent_is_open(job) && job->docket->intent.unsure && !job->absence) {
-                cluster->unsure = true;
+            bool unsure = intent_is_open(job) && job->docket->intent.unsure;
+            cluster->unsure |= unsure;
+            if (unsure && !job->absence)
                 add(seek, &jobs, job);
-            }
         }
     }
     for (struct absence *absence = cluster->absences;

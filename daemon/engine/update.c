@@ -112,11 +112,9 @@ static void write_history(struct job *job)
 
 void update_why(struct job *job, const struct job_why *why)
 {
-    bool was_bad = job->why->verdict >= VERDICT_BLOCKED;
     set_why(job, why);
     write_history(job);
-    /* Evidence against a job is worth a write of its whole row; a turn in the queue is not. */
-    if (was_bad || job->why->verdict >= VERDICT_BLOCKED || job->closed)
+    if (job->closed)
         job_save(job);
 }
 

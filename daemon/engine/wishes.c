@@ -12,6 +12,9 @@
 
 enum { SOUGHT_MAX = 100, SECOND_LOOK_AFTER_POLLS = 3, KEY_MAX = JOB_ID_MAX + 128 };
 
+/* How far the scheduler's clock may be ahead of ours. */
+#define CLOCK_SKEW (5 * MINUTE)
+
 struct wishes {
     struct wish *list, *by_key;
 };
@@ -115,6 +118,7 @@ void wishes_restore(struct engine *engine, const struct stored_watch *stored)
         add(engine, &(struct wisher){stored->uid, stored->user, stored->id, cluster});
     wish->watch = watch_load(stored->watch, stored->labels);
     wish->after = stored->after;
+    wish->before = stored->before;
 }
 
 /* As names_find, for the wisher's own jobs. */
@@ -188,6 +192,24 @@ static bool is_current(const struct job_list *own, const struct wish *wish)
            names_are_newest(own, wish->placed, cluster->good_began);
 }
 
+static int64_t longest_grace(const struct engine *engine)
+{
+    int64_t longest = 0;
+    const struct cluster *cluster;
+    CLUSTERS_EACH (cluster, engine)
+        longest = MAX(longest, cluster_grace(cluster));
+    return longest;
+}
+
+/* A wish can outlast an outage, after which its id may be a job's that nobody meant. */
+static bool is_too_new(const struct job_list *own, const struct wish *wish)
+{
+    for (size_t i = 0; i < own->count; i++)
+        if (own->jobs[i]->facts->attempt == 1 && own->jobs[i]->facts->submitted > wish->before)
+            return true;
+    return false;
+}
+
 enum fate { WAITS, BOUND, EXPIRES };
 
 static enum fate try_binding(struct engine *engine, struct wish *wish, struct cluster **bound)
@@ -206,12 +228,14 @@ static enum fate try_binding(struct engine *engine, struct wish *wish, struct cl
         /* With no cluster named, the job meant may be a new one on any of them. */
         heard &= wish->cluster || own.count > before || cluster->good_began > wish->placed ||
                  cluster->error;
-        overdue &= cluster->good_began >
-                   wish->placed + MAX(cluster->config->unseen_grace, cluster->config->lag);
+        overdue &= cluster->good_began > wish->placed + cluster_grace(cluster);
     }
     enum fate fate = WAITS;
     struct error err = {"its id names jobs on several clusters"};
-    if (places == 1 && whole && heard && is_current(&own, wish)) {
+    if (is_too_new(&own, wish)) {
+        error_format(&err, "its id is now that of a later job");
+        fate = EXPIRES;
+    } else if (places == 1 && whole && heard && is_current(&own, wish)) {
         *bound = own.jobs[0]->cluster;
         fate = merge_into(&own, wish->watch, true, &err) < 0 ? EXPIRES : BOUND;
     } else if (places > 1 || (!places && overdue)) {
@@ -239,13 +263,14 @@ struct cluster *wishes_place(struct engine *engine, const struct wisher *wisher,
         wish->watch = watch_hold(watch);
         wish->after = wish->cluster ? wish->cluster->polled / SECOND - 1 : 0;
     }
+    wish->before = (outside_wall() + longest_grace(engine) + CLOCK_SKEW) / SECOND;
     if (try_binding(engine, wish, &bound) != WAITS)
         drop(engine, wish);
     else
         store_put_watch(engine->store,
                         &(struct stored_watch){wish->id, name_of(wish->cluster), wish->user,
                                                wish->watch->policy.values, wish->watch->labels,
-                                               wish->uid, wish->after});
+                                               wish->uid, wish->after, wish->before});
     return bound;
 }
 

@@ -15,6 +15,7 @@ struct wish {
     struct watch *watch;
     int64_t placed; /* monotonic */
     int64_t after;  /* no poll before this wall time, in seconds, has missed the job */
+    int64_t before; /* a job submitted after this wall time is not the one meant */
     int64_t looks, first_poll;
     struct wish *prev, *next;
     UT_hash_handle hh;

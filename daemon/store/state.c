@@ -67,9 +67,9 @@ void store_breakers(struct db *db, void (*visit)(void *, const struct stored_bre
 
 void store_put_watch(struct store *store, const struct stored_watch *watch)
 {
-    store_write(store, "REPLACE INTO unbound_watches VALUES (?, ?, ?, ?, ?, ?, ?)", "tittitt",
-                watch->id, watch->uid, watch->cluster, watch->user, watch->after, watch->watch,
-                watch->labels);
+    store_write(store, "REPLACE INTO unbound_watches VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "tittiitt",
+                watch->id, watch->uid, watch->cluster, watch->user, watch->after, watch->before,
+                watch->watch, watch->labels);
 }
 
 void store_drop_watch(struct store *store, const char *id, int64_t uid, const char *cluster)
@@ -81,6 +81,6 @@ void store_drop_watch(struct store *store, const char *id, int64_t uid, const ch
 void store_watches(struct db *db, void (*visit)(void *, const struct stored_watch *), void *arg)
 {
     for (sqlite3_stmt *row = db_query(db, "SELECT * FROM unbound_watches", ""); db_step(db, row);)
-        visit(arg, &(struct stored_watch){TEXT(0), TEXT(2), TEXT(3), TEXT(5), TEXT(6), NUMBER(1),
-                                          NUMBER(4)});
+        visit(arg, &(struct stored_watch){TEXT(0), TEXT(2), TEXT(3), TEXT(6), TEXT(7), NUMBER(1),
+                                          NUMBER(4), NUMBER(5)});
 }

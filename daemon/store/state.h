@@ -26,7 +26,7 @@ struct stored_breaker {
 
 struct stored_watch {
     const char *id, *cluster, *user, *watch, *labels;
-    int64_t uid, after;
+    int64_t uid, after, before;
 };
 
 void store_put_cluster(struct store *store, const struct stored_cluster *cluster);

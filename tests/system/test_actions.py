@@ -1,5 +1,7 @@
 """The steps that stand before an action, against a scripted scheduler."""
 
+import time
+
 import pytest
 
 from harness.slurm_host import until
@@ -44,7 +46,7 @@ def test_a_report_is_recorded_once_even_over_a_restart(daemon, fake):
 
 
 @pytest.mark.parametrize("change", [{"state": "running"}, {"verdict": "queued"},
-                                    {"state": "completed"}, {"submitted": 1800000000}])
+                                    {"state": "completed"}, {"submitted": 1700009999}])
 def test_the_fresh_look_spares_a_job_that_has_changed(daemon, fake, change):
     fake.put("1", **BLOCKED)
     fake.set(on_look={"1": change}, outcome="spared")
@@ -210,3 +212,23 @@ def test_upcoming_lists_the_soonest_first(daemon, fake):
     assert [(row["id"], row["rule"]) for row in rows] == [
         ("2", "max_blocked"), ("1", "max_pending"), ("2", "max_pending")]
     assert 3500 < rows[0]["due_in"] <= 3600 and rows[0]["note"] == "its action is report"
+
+
+def test_a_job_that_vanishes_unwatched_after_a_cancel_is_lost(daemon, fake):
+    fake.put("1", **BLOCKED)
+    fake.set(outcome="ignored")
+    warden = daemon(fake.stanza(lag="2"), CANCEL)
+    until("the cancel", lambda: fake.asked("cancel"))
+    warden.stop()
+    fake.remove("1")
+    warden.start()
+    assert warden.until_job("1", state="lost")["ending"]["exit"] == 15
+    assert outcomes(warden, "1") == ["failed"]
+
+
+def test_a_watch_never_binds_to_a_job_submitted_long_after_it(daemon, fake):
+    warden = daemon(fake.stanza())
+    warden.post("watches", id="1", cancel=True)
+    fake.put("1", submitted=int(time.time()) + 3600)
+    warden.polls(5)
+    assert warden.get("watches")["watches"] == [] and fake.asked("cancel") == []

@@ -118,13 +118,13 @@ def test_a_recycled_id_is_another_job(daemon, fake):
     fake.put("1", **BLOCKED)
     warden = daemon(fake.stanza())
     warden.post("watches", id="1", max_pending="1d", labels={"run": "old"})
-    fake.put("1", submitted=1800000000, reason="Priority", verdict="queued")
-    assert warden.until_job("1", submitted=1800000000)["labels"] == {}
+    fake.put("1", submitted=1700009999, reason="Priority", verdict="queued")
+    assert warden.until_job("1", submitted=1700009999)["labels"] == {}
     assert history(warden, "1", "reason") == [("Priority",)] and warden.why("1")["rules"] == []
     assert [job["state"] for job in warden.get("jobs", label="run=old")["jobs"]] == ["lost"]
 
 
-@pytest.mark.parametrize("counted", [{"attempt": 2, "submitted": 1800000000}, {}])
+@pytest.mark.parametrize("counted", [{"attempt": 2, "submitted": 1700009999}, {}])
 def test_a_requeue_reopens_the_job_with_fresh_clocks(daemon, fake, counted):
     fake.put("1", **BLOCKED)
     warden = daemon(fake.stanza())

@@ -1,0 +1,46 @@
+"""500,000 live jobs against 50,000, from a synthetic plugin."""
+
+import statistics
+import time
+
+from bench.core import Bench, cpu, mebibytes, timed
+from harness.daemon import BUILD, Daemon
+
+POLICY = {"name": "all", "max_blocked": "30d", "max_pending": "30d"}
+
+
+def until_saved(warden: Daemon) -> None:
+    warden.start(polled=False)
+    while warden.cluster()["took"] is None:
+        time.sleep(0.02)
+
+
+def measure(jobs: int) -> dict[str, float]:
+    stanza = {"plugin": str(BUILD / "bench/synthetic"), "jobs": jobs, "poll": "2s"}
+    warden = Daemon({"clusters": {"big": stanza}, "policies": [POLICY]})
+    try:
+        figures = {"first start, until the poll is on disk": timed(lambda: until_saved(warden))}
+        costs = []
+        for _ in range(3):
+            warden.polls(0)
+            time.sleep(0.8)
+            before = cpu(warden.pid)
+            warden.polls(0)
+            time.sleep(0.8)
+            costs.append(cpu(warden.pid) - before)
+        figures["daemon CPU for a poll with 1% changed"] = statistics.median(costs)
+        peak = mebibytes(warden.pid, "VmHWM")
+        warden.stop()
+        figures["restart, until the poll is on disk"] = timed(lambda: until_saved(warden))
+        figures["memory"] = max(peak, mebibytes(warden.pid, "VmHWM"))
+    finally:
+        warden.close()
+    return figures
+
+
+def run(bench: Bench) -> None:
+    small, large = measure(50_000), measure(500_000)
+    for what in small:
+        bench.within(what, large[what], small[what], 12, "MiB" if what == "memory" else "")
+    for jobs, figures in ((50_000, small), (500_000, large)):
+        bench.at_most(f"peak memory with {jobs:,} jobs", figures["memory"], 20 + jobs / 1024, "MiB")
