@@ -1,5 +1,6 @@
 #include "client/api.h"
 
+#include "client/credential.h"
 #include "client/print.h"
 #include "client/route.h"
 #include "common/duration.h"
@@ -105,6 +106,28 @@ static int describe(struct api *api, int status, struct error *err)
     return status;
 }
 
+/* Gives 0, or the status with which the daemon would refuse. */
+static int vouch(const struct api *api, int fd, struct credential *credential, const char *method,
+                 const char *target, const char *body, struct error *err)
+{
+    uid_t daemon_uid;
+    if (!route_is_remote(api->route, &daemon_uid))
+        return 0;
+    if (strlen(target) + strlen(body) > CREDENTIAL_REQUEST_MAX) {
+        error_format(err, "a request to another host may have up to %d KiB; name fewer jobs",
+                     CREDENTIAL_REQUEST_MAX >> 10);
+        return 413;
+    }
+    return credential_make(credential, fd, daemon_uid, method, target, body, err) < 0 ? 401 : 0;
+}
+
+/* Only the faults that come before a credential is read may go without proof. */
+static bool is_impostor(const struct credential *credential, const struct http *http, int status)
+{
+    return status >= 0 && status != 401 && status != 413 && status != 429 && status != 503 &&
+           !credential_is_proven(credential, http_header(http, "Qwarden-Proof"));
+}
+
 /* Reads the body too, unless the status is 200 and `stream` is set. */
 static int exchange(struct call *call, const char *method, const char *target, const char *body,
                     int64_t deadline, struct http **stream, struct error *err)
@@ -121,7 +144,20 @@ static int exchange(struct call *call, const char *method, const char *target, c
     if (fd < 0)
         return -1;
     struct http *http = http_create(fd, deadline);
-    int status = http_ask(http, method, target, "", body, err);
+    struct credential credential = {0};
+    int status = vouch(api, fd, &credential, method, target, body, err);
+    if (status) {
+        http_destroy(http);
+        return status;
+    }
+    status = http_ask(http, method, target, credential.header ? credential.header : "", body, err);
+    free(credential.header);
+    if (*credential.nonce && is_impostor(&credential, http, status)) {
+        http_destroy(http);
+        error_format(err, "what answers at %s has not shown that it is qwardend",
+                     route_name(api->route));
+        return 401;
+    }
     if (status == 200 && stream) {
         *stream = http;
         return status;

@@ -46,6 +46,8 @@ const struct command *command_find(const char *name)
 
 static const struct flag shared_flags[] = {
     {"socket", FLAG_FILE, "PATH", "the daemon's socket (or QWARDEN_SOCKET)"},
+    {"server", FLAG_TEXT, "ADDRESS",
+     "a daemon on another host, as [USER@]HOST[:PORT] (or QWARDEN_SERVER)"},
     {"json", FLAG_SWITCH, NULL, "print the daemon's reply as it came"},
     {"help", FLAG_SWITCH, NULL, "show this help"},
 };

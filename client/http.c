@@ -1,6 +1,7 @@
 /* A body counts as whole only where its length or its last chunk says so. */
 #include "client/http.h"
 
+#include "client/stop.h"
 #include "common/duration.h"
 
 #include <errno.h>
@@ -28,11 +29,14 @@ struct http {
 static ssize_t read_in_time(void *cookie, char *bytes, size_t size)
 {
     struct http *http = cookie;
-    int64_t left = MAX(http->deadline - monotonic_now(), 0);
-    struct timespec patience = {left / SECOND, left % SECOND * 1000000};
     sigset_t none;
     sigemptyset(&none);
-    int ready = ppoll(&(struct pollfd){.fd = http->fd, .events = POLLIN}, 1, &patience, &none);
+    int ready;
+    do {
+        int64_t left = MAX(http->deadline - monotonic_now(), 0);
+        struct timespec patience = {left / SECOND, left % SECOND * 1000000};
+        ready = ppoll(&(struct pollfd){.fd = http->fd, .events = POLLIN}, 1, &patience, &none);
+    } while (ready < 0 && errno == EINTR && !stop_signal());
     ssize_t got = ready > 0 ? read(http->fd, bytes, size) : -1;
     if (got < 0)
         http->read_errno = ready ? errno : ETIMEDOUT;
@@ -74,7 +78,7 @@ static bool read_line(struct http *http, char line[LINE_LENGTH])
     return fgets(line, LINE_LENGTH, http->in) && !ferror(http->in) && !feof(http->in);
 }
 
-static const char *header(const struct http *http, const char *name)
+const char *http_header(const struct http *http, const char *name)
 {
     char *start = mem_printf("\n%s: ", name);
     const char *at = strcasestr(http->head.data, start);
@@ -85,7 +89,7 @@ static const char *header(const struct http *http, const char *name)
 
 int64_t http_header_number(const struct http *http, const char *name)
 {
-    const char *value = header(http, name);
+    const char *value = http_header(http, name);
     return value ? strtoll(value, NULL, 10) : -1;
 }
 
@@ -109,7 +113,7 @@ int http_ask(struct http *http, const char *method, const char *target, const ch
         if (http->head.length > HEAD_MAX || !read_line(http, line))
             return cut_off(http, err);
     const char *head = buffer_text(&http->head);
-    http->chunked = header(http, "Transfer-Encoding");
+    http->chunked = http_header(http, "Transfer-Encoding");
     http->left = http->chunked ? 0 : http_header_number(http, "Content-Length");
     if (strncmp(head, "HTTP/1.", strlen("HTTP/1.")) != 0 || http->left < 0)
         return error_set(err, "its reply is not that of qwardend");

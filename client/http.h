@@ -10,13 +10,15 @@
 struct http;
 
 /* Takes over the connected `fd`. Reading gives up at `deadline`, on the clock of monotonic_now,
- * or when a signal is handled; signals are unblocked while it waits. */
+ * or when a signal asks for a stop; signals are unblocked while it waits. */
 struct http *http_create(int fd, int64_t deadline);
 void http_destroy(struct http *http);
 
 /* Sends a request and gives the status of the reply, or -1. `headers` are whole lines. */
 int http_ask(struct http *http, const char *method, const char *target, const char *headers,
              const char *body, struct error *err);
+/* Where the value of a header starts in the head of the reply, or NULL. */
+const char *http_header(const struct http *http, const char *name);
 /* The number in a header of the reply, or -1. */
 int64_t http_header_number(const struct http *http, const char *name);
 /* Appends the next piece of the body. Gives 1, 0 at its proper end, or -1. */

@@ -5,6 +5,7 @@ client_libclient_a_SOURCES = \
 	client/call.c client/call.h \
 	client/command.c client/command.h \
 	client/complete.c client/complete.h \
+	client/credential.c client/credential.h \
 	client/csv.c client/csv.h \
 	client/events.c \
 	client/field.h \
@@ -26,7 +27,7 @@ client_libclient_a_SOURCES = \
 	client/why.c
 # Rows of the tables of flags and columns leave out the members that they do not use.
 client_libclient_a_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
-CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(SMARTCOLS_LIBS)
+CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(SMARTCOLS_LIBS) $(MUNGE_LIBS)
 
 bin_PROGRAMS += bin/qwarden
 bin_qwarden_SOURCES = client/main.c
@@ -59,4 +60,4 @@ EXTRA_DIST += client/python/pyproject.toml client/python/qwarden/py.typed \
 	client/python/qwarden/__init__.py client/python/qwarden/client.py \
 	client/python/qwarden/errors.py client/python/qwarden/reframe.py \
 	client/python/qwarden/replies.py client/python/qwarden/transport.py \
-	client/python/qwarden/values.py
+	client/python/qwarden/server.py client/python/qwarden/values.py

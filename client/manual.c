@@ -3,6 +3,7 @@
 
 #include "client/command.h"
 #include "client/print.h"
+#include "client/route.h"
 #include "common/paths.h"
 
 #include <stdio.h>
@@ -69,10 +70,14 @@ static void put_surroundings(void)
 {
     puts(".SH ENVIRONMENT");
     put_item("QWARDEN_SOCKET", NULL, "stands for `--socket`");
+    put_item("QWARDEN_SERVER", NULL,
+             "stands for `--server`, unless a socket is named. USER is the account that the daemon "
+             "runs as, by default " DEFAULT_ACCOUNT ", and PORT is by default " DEFAULT_PORT ".");
+    put_item("QWARDEN_MUNGE_SOCKET", NULL, "this host's munged, if it is not in its usual place");
     put_item("NO_COLOR", NULL, "turns off colour, which is used only on a terminal");
     put_item("TZ", NULL, "the zone in which times are read and shown");
     puts(".SH FILES");
-    put_text("Where no socket is named, the first of these that answers is used.");
+    put_text("Where no daemon is named, the first of these that answers is used.");
     put_item("$XDG_RUNTIME_DIR/qwarden/qwarden.sock", NULL, "your own daemon");
     put_item("$XDG_STATE_HOME/qwarden/HOST.sock", NULL,
              "your own daemon, where it has no runtime folder; by default under ~/.local/state");

@@ -1,4 +1,4 @@
-"""Runs the qwarden command in the ways that Daemon.cli cannot: beside the test, or on a terminal."""
+"""Runs the qwarden command as Daemon.cli cannot: beside the test, or on a terminal."""
 
 import fcntl
 import os

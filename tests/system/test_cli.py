@@ -126,8 +126,8 @@ def test_tables_fit_a_terminal_and_have_colour_only_there(daemon, fake):
 
 
 def test_users_text_stays_plain(daemon, fake):
-    fake.put("1", **BLOCKED | {"evidence": HOSTILE, "reason": HOSTILE}, name=HOSTILE, detail=HOSTILE,
-             workdir="/" + HOSTILE)
+    fake.put("1", **BLOCKED | {"evidence": HOSTILE, "reason": HOSTILE}, name=HOSTILE,
+             detail=HOSTILE, workdir="/" + HOSTILE)
     warden = daemon(fake.stanza(), {"max_blocked": "0.1s"})
     warden.until_action("1", "reported")
     for args in (["watch", "1", "--label", f"{HOSTILE}={HOSTILE}", "--progress", HOSTILE],

@@ -36,8 +36,9 @@ def test_it_shows_changes_and_ends_with_a_sentence_for_each_job(daemon, fake):
         assert wait.running and wait.out == ""
         fake.put("1", **RUNNING | {"state": "completed"})
         assert wait.status() == 12
-        assert wait.out.splitlines() == ["1: It completed.", "2: Not qwarden: it hit its time limit.",
-                                         "3: Not qwarden: it failed with exit code 3."]
+        assert wait.out.splitlines() == [
+            "1: It completed.", "2: Not qwarden: it hit its time limit.",
+            "3: Not qwarden: it failed with exit code 3."]
         assert wait.err.count("2 is pending") == 1
 
 

@@ -29,14 +29,15 @@ def _given(**values: Any) -> dict[str, Any]:
 class Client:
     """Finds the daemon as the `qwarden` command does, and may be shared between threads.
 
+    `server` is `[USER@]HOST[:PORT]`, for a daemon on another host that shares this one's MUNGE key.
     Ids are one id or several, as text or numbers. Durations for the daemon are text with a unit,
     or a timedelta; moments are a datetime or epoch seconds. `timeout` is how many seconds the
     daemon may take to answer, and `reconnect` how long `wait` and `events` outlast its absence.
     """
 
-    def __init__(self, socket: str | os.PathLike[str] | None = None, *, timeout: float = 60,
-                 reconnect: float = 600) -> None:
-        self._transport = Transport(None if socket is None else os.fspath(socket))
+    def __init__(self, socket: str | os.PathLike[str] | None = None, *, server: str | None = None,
+                 timeout: float = 60, reconnect: float = 600) -> None:
+        self._transport = Transport(None if socket is None else os.fspath(socket), server)
         self._timeout = timeout
         self._reconnect = reconnect
 
@@ -73,7 +74,7 @@ class Client:
             return []
         reply = self.request("GET", f"/v1/{name}", {"id": wanted, **filters})
         if reply.get("more") and filters.get("limit") is None:
-            raise Error(f"there are more than {len(reply[name])}; narrow the search, or give a limit")
+            raise Error(f"there are over {len(reply[name])}; narrow the search, or give a limit")
         return list(reply[name])
 
     def why(self, job_id: str | int, cluster: str | None = None) -> Explained:

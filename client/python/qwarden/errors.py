@@ -6,7 +6,7 @@ class Error(Exception):
 
 
 class Unavailable(Error):
-    """No daemon answered, or it went away or cannot serve at present. It says nothing about any job."""
+    """The daemon is away, or cannot serve at present. This says nothing about any job."""
 
 
 class Refused(Error):

@@ -53,7 +53,7 @@ class _Polling:
         super().__init__()
         self._keys = {**(runtime().get_option("systems/0/sched_options/qwarden") or {}),
                       **(self.get_option("qwarden") or {})}
-        self._client = Client(self._keys.pop("socket", None))
+        self._client = Client(self._keys.pop("socket", None), server=self._keys.pop("server", None))
         self._reached = False
         self._warned = -math.inf
 

@@ -15,9 +15,12 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 
 from .errors import Refused, Unavailable
+from .server import Server
 
 SYSTEM_SOCKET = "/run/qwarden/qwarden.sock"
 SEND_SECONDS = 30
+# The faults that come before a credential is read.
+BEFORE_PROOF = (401, 413, 429, 503)
 
 
 def _folder(variable: str, below: str = "") -> str | None:
@@ -53,8 +56,13 @@ def _fault(response: HTTPResponse) -> Exception:
 
 
 class Transport:
-    def __init__(self, path: str | None) -> None:
-        named = path or os.environ.get("QWARDEN_SOCKET")
+    def __init__(self, path: str | None, server: str | None) -> None:
+        if path and server:
+            raise ValueError("give a socket or a server, not both")
+        if not path and not server:
+            path, server = os.environ.get("QWARDEN_SOCKET"), os.environ.get("QWARDEN_SERVER")
+        self._server = Server(server) if server and not path else None
+        named = self._server.name if self._server else path
         self._places = [named] if named else _usual_sockets()
         self.answered: str | None = None
 
@@ -62,13 +70,13 @@ class Transport:
         faults = []
         for place in [self.answered] if self.answered else self._places:
             try:
-                peer = _connect_path(place)
+                peer = self._server.connect(SEND_SECONDS) if self._server else _connect_path(place)
             except OSError as error:
                 faults.append(f"{place} ({error.strerror or error})")
             else:
                 self.answered = place
                 return peer
-        advice = "" if self.answered else (
+        advice = "" if self.answered or self._server else (
             ". Start one for your own jobs with `qwardend &`, which needs neither root nor a "
             "configuration, or name another with QWARDEN_SOCKET.")
         raise Unavailable(f"no daemon answers at {' or '.join(faults)}{advice}")
@@ -80,10 +88,13 @@ class Transport:
         with closing(HTTPConnection("localhost")) as connection:
             connection.sock = self._connect()
             connection.sock.settimeout(timeout)
+            headers, nonce = {"Content-Type": "application/json"} if body else {}, None
             try:
+                if self._server:
+                    headers["Authorization"], nonce = self._server.vouch(
+                        connection.sock, f"{method} {target}\n".encode() + body)
                 try:
-                    connection.request(method, target, body or None,
-                                       {"Content-Type": "application/json"} if body else {})
+                    connection.request(method, target, body or None, headers)
                 except (BrokenPipeError, ConnectionResetError):
                     # A refusal can arrive before the request is all sent.
                     response = HTTPResponse(connection.sock)
@@ -91,6 +102,10 @@ class Transport:
                 else:
                     response = connection.getresponse()
                 with response:
+                    if nonce and response.status not in BEFORE_PROOF \
+                            and response.getheader("Qwarden-Proof") != nonce:
+                        raise Unavailable(f"what answers at {self.answered} has not shown that it "
+                                          "is qwardend")
                     if response.status != 200:
                         raise _fault(response)
                     yield response
