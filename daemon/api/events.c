@@ -80,7 +80,7 @@ static void piece_read(void *arg, const char *error)
     if (!follower->started) {
         char first[24];
         snprintf(first, sizeof(first), "%lld", (long long)follower->first);
-        request_stream_start(request, "Qwarden-After", first);
+        request_stream_start(request, "application/x-ndjson", "Qwarden-After", first);
         follower->started = true;
     }
     follower->sending = follower->piece.length > 0;

@@ -150,10 +150,12 @@ void request_refresh(struct request *request)
     request->caller = person_caller(request->person, request->engine->config, request->engine->uid);
 }
 
-void request_stream_start(struct request *request, const char *header, const char *value)
+void request_stream_start(struct request *request, const char *type, const char *header,
+                          const char *value)
 {
-    begin(request, "application/x-ndjson");
-    add_header(request, header, value);
+    begin(request, type);
+    if (header)
+        add_header(request, header, value);
     evhttp_send_reply_start(request->http, STATUS_OK, NULL);
 }
 

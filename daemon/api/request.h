@@ -66,8 +66,10 @@ void request_reply_saved(struct request *request, struct buffer *json);
 void request_park(struct request *request, void (*left)(void *arg), void *arg);
 /* Works out the caller's rights again, as a long request must. */
 void request_refresh(struct request *request);
-/* An answer in pieces. `drained` is called when a piece is sent, unless the client has left. */
-void request_stream_start(struct request *request, const char *header, const char *value);
+/* An answer in pieces; `header` may be NULL. `drained` is called when a piece is sent, unless the
+ * client has left. */
+void request_stream_start(struct request *request, const char *type, const char *header,
+                          const char *value);
 void request_stream(struct request *request, struct buffer *piece, void (*drained)(void *arg));
 /* Ends the request. */
 void request_stream_end(struct request *request);

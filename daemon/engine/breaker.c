@@ -82,10 +82,18 @@ static void trip(struct cluster *cluster, const char *policy, size_t due, size_t
     free(text);
 }
 
+int64_t breaker_limit(const struct policy *policy)
+{
+    return policy->settings[KEY_MAX_ACTIONS].is == SETTING_NONE
+               ? INT64_MAX
+               : policy_number(policy, KEY_MAX_ACTIONS, DEFAULT_MAX_ACTIONS);
+}
+
 bool breaker_guard(struct cluster *cluster, const struct policy *policy, const char **units,
                    size_t count)
 {
-    if (policy->settings[KEY_MAX_ACTIONS].is == SETTING_NONE)
+    int64_t limit = breaker_limit(policy);
+    if (limit == INT64_MAX)
         return false;
     drop_old_tallies(cluster);
     const char **all = NULL;
@@ -98,7 +106,7 @@ bool breaker_guard(struct cluster *cluster, const struct policy *policy, const c
         APPEND(all, size) = units[i];
     size_t total = breaker_distinct(all, size);
     free(all);
-    int64_t limit = policy_number(policy, KEY_MAX_ACTIONS, DEFAULT_MAX_ACTIONS);
+
     if (total == past || (int64_t)total <= limit)
         return false;
     trip(cluster, policy->name, total - past, past, limit);

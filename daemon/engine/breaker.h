@@ -17,6 +17,8 @@ static inline const char *breaker_unit(const char *id, const char *group)
     return *group ? group : id;
 }
 
+/* Actions an hour; INT64_MAX for no limit. */
+int64_t breaker_limit(const struct policy *policy);
 void breaker_count(struct cluster *cluster, const char *policy, const char *unit, int64_t clock);
 /* Trips the breaker if acting on these units too would pass the policy's limit, and says whether
  * it did. It sorts `units`, which may repeat. */

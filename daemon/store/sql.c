@@ -17,8 +17,10 @@ struct db {
 };
 
 struct value {
-    int64_t number; /* or the length of the bytes; -1 for NULL */
-    double real;
+    union {
+        int64_t number; /* or the length of the bytes; -1 for NULL */
+        double real;
+    };
     const void *bytes;
 };
 
@@ -159,8 +161,29 @@ int64_t db_number(struct db *db, const char *sql)
     return number;
 }
 
-/* A batch holds, for each statement, its two strings' addresses, then eight bytes for each
- * argument, followed by its bytes if it has any. */
+/* Seven bits a byte, with the sign lowest: most numbers in a batch are small. */
+static void pack_number(struct buffer *batch, int64_t number)
+{
+    unsigned char bytes[10], *at = bytes;
+    uint64_t rest = number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1;
+    for (; rest > 127; rest >>= 7)
+        *at++ = rest | 128;
+    *at++ = rest;
+    buffer_add(batch, bytes, at - bytes);
+}
+
+static int64_t unpack_number(const char **at)
+{
+    uint64_t bits = 0;
+    for (int shift = 0, more = 1; more; shift += 7) {
+        more = **at & 128;
+        bits |= (uint64_t)(*(*at)++ & 127) << shift;
+    }
+    return (int64_t)(bits & 1 ? ~(bits >> 1) : bits >> 1);
+}
+
+/* A batch holds, for each statement, its two strings' addresses, then each argument's number,
+ * followed by its bytes if it has any. */
 void batch_add(struct buffer *batch, const char *sql, const char *types, va_list args)
 {
     const char *head[] = {sql, types};
@@ -169,7 +192,7 @@ void batch_add(struct buffer *batch, const char *sql, const char *types, va_list
     va_copy(rest, args);
     for (; *types; types++) {
         struct value value = take(*types, &rest);
-        buffer_add(batch, *types == 'r' ? (void *)&value.real : (void *)&value.number, 8);
+        pack_number(batch, value.number);
         if (value.bytes)
             buffer_add(batch, value.bytes, value.number);
     }
@@ -185,9 +208,9 @@ bool batch_run(struct db *db, const struct buffer *batch)
         at += sizeof(head);
         sqlite3_stmt *statement = prepare(db, head[0]);
         for (int i = 0; statement && head[1][i]; i++) {
-            struct value value = {.bytes = at + 8};
-            memcpy(head[1][i] == 'r' ? (void *)&value.real : (void *)&value.number, at, 8);
-            at += 8 + (has_bytes(head[1][i]) && value.number > 0 ? value.number : 0);
+            struct value value = {.number = unpack_number(&at)};
+            value.bytes = at;
+            at += has_bytes(head[1][i]) && value.number > 0 ? value.number : 0;
             bind_value(statement, i + 1, head[1][i], &value);
         }
         while (db_step(db, statement))
