@@ -13,6 +13,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Beyond the end of the call, for a controller that is slow to read the cancel. */
@@ -127,9 +128,8 @@ void guard_cancel(struct target *const *targets, size_t count, const struct cont
     for (; status == 0 && done < count && call_left() > reserve; done++) {
         struct target *target = targets[done];
         int64_t until = pulse.now + call_config()->timeout + MARGIN_SECONDS;
-        /* A later begin time stays, so that the job never starts sooner than its owner asked. */
-        guarded[done] =
-            (struct guarded){target, target->job->eligible > until ? target->job->eligible : until};
+        /* The job must never start sooner than its owner asked. */
+        guarded[done] = (struct guarded){target, MAX(target->job->eligible + 1, until)};
         transport_delay(target, guarded[done].until);
         refs[done].facts.id = target->id;
         any_parts |= target->job->het_id != 0;

@@ -24,6 +24,17 @@ plugins_slurm_libjudge_a_SOURCES = \
 	plugins/slurm/tree.c plugins/slurm/tree.h \
 	plugins/slurm/transport.h
 
+pkglibexec_PROGRAMS += libexec/slurmrest
+libexec_slurmrest_SOURCES = \
+	plugins/slurm/main.c \
+	plugins/slurm/rest/http.c plugins/slurm/rest/http.h \
+	plugins/slurm/rest/load.c \
+	plugins/slurm/rest/reply.c plugins/slurm/rest/reply.h \
+	plugins/slurm/rest/rest.c plugins/slurm/rest/rest.h \
+	plugins/slurm/rest/send.c \
+	plugins/slurm/rest/token.c plugins/slurm/rest/token.h
+libexec_slurmrest_LDADD = plugins/slurm/libjudge.a $(PLUGIN_LIBS) $(CURL_LIBS)
+
 if HAVE_SLURM
 pkglibexec_PROGRAMS += libexec/slurm
 libexec_slurm_SOURCES = \

@@ -14,12 +14,14 @@ it lives in one temporary folder, which QWARDEN_KEEP=1 keeps for its logs.
 import os
 import pwd
 import re
+import shutil
 import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from harness.plugin import Plugin, plugin_path
 from harness.slurm_host import Host, as_user, listens, until
 from harness.slurm_services import Accounting, Rest
 
@@ -145,6 +147,16 @@ class Slurm:
                     "token_file": str(self.rest.token_file(ME)), **keys}
         return {"plugin": plugin, "env": {"SLURM_CONF": str(self.conf)}, **keys}
 
+    def plugin(self, plugin: str = "slurm", user: str = ME, **options: Any) -> Plugin:
+        """That plugin on its own, acting as `user`."""
+        if plugin == "slurmrest":
+            return Plugin(plugin, {"url": self.rest.url, "token_file": self.rest.token_file(user)},
+                          **options)
+        program = plugin_path(plugin)
+        if user != ME:
+            program = str(shutil.copy(program, self.host.folder(f"bin-{user}")))
+        return Plugin(program, env={"SLURM_CONF": str(self.conf)}, **as_user(user), **options)
+
     # The daemons
 
     @property
@@ -248,7 +260,7 @@ class Slurm:
             raise TimeoutError(f"{error}; it is {self.job(job_id)}") from None
 
     def wait_purged(self, job_id: str) -> None:
-        """With MinJobAge=2. Slurm purges once a minute, and when it is reconfigured."""
+        """With MinJobAge=2. Slurm purges once a minute at the latest."""
         until(f"job {job_id} to be purged", lambda: not self.job(job_id), timeout=150)
 
     # Scenes

@@ -105,7 +105,7 @@ class Rest:
             "slurmrestd", ["slurmrestd", "-a", "rest_auth/jwt", "-s", plugins, *args,
                            f"127.0.0.1:{self.port}", f"unix:{self.socket}"],
             lambda: listens(self.port), user="daemon" if root else None,
-            env={"SLURM_JWT": "daemon", **(env or {}),
+            env={"SLURM_JWT": "daemon", "SLURM_BITSTR_LEN": "0", **(env or {}),
                  "SLURMRESTD_SECURITY": security + ("" if root else ",disable_user_check")})
 
     def stop(self) -> None:
