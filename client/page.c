@@ -31,7 +31,7 @@ static const char head[] =
     "svg circle, svg rect, svg .label { fill: currentColor }\n"
     "svg .level { stroke: currentColor; stroke-dasharray: 6 4 }\n"
     ".plain { color: var(--plain) } .good { color: var(--good) } .bad { color: var(--bad) }\n"
-    ".idle { color: var(--idle) }\n"
+    ".idle { color: var(--idle) } .warm { color: #c98500 } g rect { shape-rendering: crispEdges }\n"
     "</style>\n";
 
 void page_text(const char *text)

@@ -4,6 +4,7 @@
 #include "client/times.h"
 #include "common/duration.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <time.h>
@@ -11,7 +12,7 @@
 enum { WIDTH = 860, HEIGHT = 300, LEFT = 80, RIGHT = 40, TOP = 28, BOTTOM = 44, ROW = 24 };
 enum { TICKS = 6 };
 
-static const char *const tone_names[] = {"plain", "good", "bad", "idle"};
+static const char *const tone_names[] = {"plain", "good", "bad", "idle", "warm"};
 
 struct axis {
     enum axis_unit unit;
@@ -113,30 +114,68 @@ static void put_points(const struct plot *plot, const struct axis *x, const stru
     }
 }
 
+static void put_frame(const struct plot *plot, double top, struct axis *x, struct axis *y)
+{
+    double first = plot->points[0].x, last = plot->points[plot->count - 1].x + plot->bar_width;
+    top = MAX(top, plot->level_title ? plot->level : 0);
+    *x = (struct axis){plot->x_unit, first, last > first ? last : first + 1, LEFT, WIDTH - RIGHT};
+    *y = (struct axis){plot->y_unit, 0, top > 0 ? top * 1.08 : 1, HEIGHT - BOTTOM, TOP};
+    open_picture(HEIGHT, plot->y_title);
+    put_ticks(x, true, y->to, y->from);
+    put_ticks(y, false, x->from, x->to);
+    put_label(x->from, TOP - 10, "start", "", plot->y_title);
+    put_label((x->from + x->to) / 2, HEIGHT - 6, "middle", "", plot->x_title);
+    if (plot->level_title) {
+        double at = place(y, plot->level);
+        printf("<line class=\"level good\" x1=\"%.1f\" x2=\"%.1f\" y1=\"%.1f\" y2=\"%.1f\"/>\n",
+               x->from, x->to, at, at);
+        put_label(x->to, TOP - 10, "end", "label good", plot->level_title);
+    }
+}
+
 void plot_draw(const struct plot *plot)
 {
     if (!plot->count)
         return;
-    struct axis x = {plot->x_unit, plot->points[0].x,
-                     plot->points[plot->count - 1].x + plot->bar_width, LEFT, WIDTH - RIGHT};
-    struct axis y = {plot->y_unit, 0, plot->level_title ? plot->level : 0, HEIGHT - BOTTOM, TOP};
+    double top = 0;
     for (size_t i = 0; i < plot->count; i++)
-        y.high = MAX(y.high, plot->points[i].y);
-    x.high = x.high > x.low ? x.high : x.low + 1;
-    y.high = y.high > 0 ? y.high * 1.08 : 1;
-
-    open_picture(HEIGHT, plot->y_title);
-    put_ticks(&x, true, y.to, y.from);
-    put_ticks(&y, false, x.from, x.to);
-    put_label(x.from, TOP - 10, "start", "", plot->y_title);
-    put_label((x.from + x.to) / 2, HEIGHT - 6, "middle", "", plot->x_title);
-    if (plot->level_title) {
-        double at = place(&y, plot->level);
-        printf("<line class=\"level good\" x1=\"%.1f\" x2=\"%.1f\" y1=\"%.1f\" y2=\"%.1f\"/>\n",
-               x.from, x.to, at, at);
-        put_label(x.to, TOP - 10, "end", "label good", plot->level_title);
-    }
+        top = MAX(top, plot->points[i].y);
+    struct axis x, y;
+    put_frame(plot, top, &x, &y);
     put_points(plot, &x, &y);
+    puts("</svg>");
+}
+
+static double height_of(const struct layer *layers, size_t count, size_t index)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += isnan(layers[i].values[index]) ? 0 : layers[i].values[index];
+    return sum;
+}
+
+void plot_stack(const struct plot *plot, const struct layer *layers, size_t count)
+{
+    if (!plot->count)
+        return;
+    double top = 0;
+    for (size_t i = 0; i < plot->count; i++)
+        top = MAX(top, height_of(layers, count, i));
+    struct axis x, y;
+    put_frame(plot, top, &x, &y);
+    for (size_t layer = 0; layer < count; layer++) {
+        printf("<g class=\"%s\">\n", tone_names[layers[layer].tone]);
+        put_label(x.to - 90.0 * (count - 1 - layer), TOP - 10, "end", "label", layers[layer].title);
+        for (size_t i = 0; i < plot->count; i++) {
+            double left = place(&x, plot->points[i].x);
+            double low = place(&y, height_of(layers, layer, i));
+            double high = place(&y, height_of(layers, layer + 1, i));
+            if (high < low)
+                printf("<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>\n", left, high,
+                       place(&x, plot->points[i].x + plot->bar_width) - left, low - high);
+        }
+        puts("</g>");
+    }
     puts("</svg>");
 }
 

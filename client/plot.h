@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-enum tone { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_IDLE };
+enum tone { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_IDLE, TONE_WARM };
 
 enum axis_unit {
     UNIT_COUNT,
@@ -31,6 +31,17 @@ struct plot {
 
 /* Draws nothing if there are no points. */
 void plot_draw(const struct plot *plot);
+
+/* One value for each x, or NAN where it is not known. */
+struct layer {
+    const char *title;
+    const double *values;
+    enum tone tone;
+};
+
+/* Stacks the layers, the first lowest, as a bar at each of the plot's points, whose y is not read.
+ * `bar_width` must be set. */
+void plot_stack(const struct plot *plot, const struct layer *layers, size_t count);
 
 /* A stretch of time, in epoch seconds. */
 struct span {
