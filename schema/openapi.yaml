@@ -578,13 +578,14 @@ components:
 
     Cluster:
       type: object
-      required: [name, plugin, poll, stale, polled, age, jobs, error, warning]
+      required: [name, plugin, poll, stale, polled, took, age, jobs, error, warning]
       properties:
         name: {type: string}
         plugin: {type: string}
         poll: {type: number}
         stale: {type: boolean}
         polled: {type: [number, "null"], description: The time of the last good poll}
+        took: {$ref: "#/components/schemas/Seconds", description: How long that poll took}
         age: {$ref: "#/components/schemas/Seconds", description: Since the last good poll}
         jobs: {type: integer}
         error: {$ref: "#/components/schemas/Text"}

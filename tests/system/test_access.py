@@ -49,8 +49,8 @@ def hold(warden, user, count, target):
                       **as_user(user))
 
 
-def descriptors(warden):
-    return len(os.listdir(f"/proc/{warden.pid}/fd"))
+def sockets(warden):
+    return subprocess.getoutput(f"ls -l /proc/{warden.pid}/fd").count("socket:")
 
 
 def memory(warden):
@@ -195,7 +195,7 @@ def test_an_unprivileged_daemon_says_that_it_cannot_act(daemon, fake):
 
 def test_one_users_connections_are_capped_and_crowd_out_nobody(daemon, fake):
     warden = daemon(fake.stanza(), options={"prefix": ("prlimit", "--nofile=600:600")})
-    idle = descriptors(warden)
+    idle = sockets(warden)
     with hold(warden, STRANGER, 700, "/v1/events") as holder:
         holder.says("holding")
         until("the refusal", lambda: ask(warden, STRANGER, "GET", "/v1/health")[0] == 429)
@@ -204,7 +204,7 @@ def test_one_users_connections_are_capped_and_crowd_out_nobody(daemon, fake):
             assert done.returncode == 3 and "too many open connections" in done.stderr
         assert warden.cli("status", user=OWNER).returncode == 0
         warden.polls()
-    until("the connections to be let go", lambda: descriptors(warden) <= idle + 1)
+    until("the connections to be let go", lambda: sockets(warden) <= idle + 1)
     assert warden.cli("status", user=STRANGER).returncode == 0
 
 
@@ -222,12 +222,12 @@ def test_stalled_readers_cost_little_and_are_dropped(daemon, fake):
     fake.put(*map(str, range(1, 20001)), user=STRANGER, name="x" * 200)
     warden = daemon(fake.stanza(poll="1h"))
     reply = len(ask(warden, STRANGER, "GET", "/v1/jobs")[1])
-    idle, before = descriptors(warden), memory(warden)
+    idle, before = sockets(warden), memory(warden)
     with ExitStack() as stack:
         for count, target in ((20, "/v1/events?after=0"), (100, "/v1/jobs")):
             stack.enter_context(hold(warden, STRANGER, count, target)).says("holding")
         until("the refusal", lambda: ask(warden, STRANGER, "GET", "/v1/health")[0] == 429)
         assert warden.cli("status", user=OWNER).returncode == 0
         assert memory(warden) - before < 100 * reply / 2
-        until("the readers to be dropped", lambda: descriptors(warden) <= idle + 1, 150)
+        until("the readers to be dropped", lambda: sockets(warden) <= idle + 1, 150)
         assert warden.cli("status", "1", user=STRANGER).returncode == 0
