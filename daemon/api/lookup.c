@@ -163,11 +163,12 @@ static void stand_in(const struct lookup *lookup, struct named *named)
     if ((!named->since && !wish) ||
         is_settled(request->engine, named, named->since ? named->since : wish->placed))
         return;
-    struct stored_job stored = {.facts = JOB_FACTS_INIT,
-                                .labels = wish ? wish->watch->labels : NULL};
+    char *labels = wish ? watch_labels(wish->watch) : NULL;
+    struct stored_job stored = {.facts = JOB_FACTS_INIT, .labels = labels};
     stored.facts.id = named->id;
     stored.facts.user = wish ? wish->user : NULL;
     struct job *job = own(named, job_from_stored(&stored), NULL);
+    free(labels);
     struct cluster *only = cluster_configured(request->engine->clusters);
     job->cluster = named->cluster ? named->cluster : cluster_configured(only->next) ? NULL : only;
     named->withheld = named->found.count > 0;

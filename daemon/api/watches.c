@@ -154,7 +154,9 @@ static void render_watch(struct buffer *out, const struct cluster *cluster, cons
     emit_text(out, "id", id);
     emit_bool(out, "bound", bound);
     emit_raw(out, "settings", watch->policy.values ? watch->policy.values : "{}");
-    emit_raw(out, "labels", watch->labels ? watch->labels : "{}");
+    char *labels = watch_labels(watch);
+    emit_raw(out, "labels", labels ? labels : "{}");
+    free(labels);
     emit_object_end(out);
 }
 

@@ -75,16 +75,34 @@ static json_t *overlay(const char *old, const char *next)
     return merged;
 }
 
+static void drop_nulls(json_t *labels)
+{
+    const char *key;
+    json_t *value;
+    void *rest;
+    json_object_foreach_safe (labels, rest, key, value)
+        if (json_is_null(value))
+            json_object_del(labels, key);
+}
+
+char *watch_labels(const struct watch *watch)
+{
+    if (!watch->labels)
+        return NULL;
+    json_t *labels = overlay(NULL, watch->labels);
+    drop_nulls(labels);
+    char *text = json_dumps(labels, JSON_COMPACT);
+    json_decref(labels);
+    return text;
+}
+
 struct watch *watch_merge(const struct watch *old, const struct watch *next, bool bound,
                           struct error *err)
 {
     json_t *settings = overlay(old ? old->policy.values : NULL, next->policy.values);
-    json_t *labels = overlay(old ? old->labels : NULL, next->labels), *value;
-    const char *key;
-    void *rest;
-    json_object_foreach_safe (labels, rest, key, value)
-        if (bound && json_is_null(value))
-            json_object_del(labels, key);
+    json_t *labels = overlay(old ? old->labels : NULL, next->labels);
+    if (bound)
+        drop_nulls(labels);
     struct watch *watch = watch_new(settings, labels, err);
     json_decref(settings);
     json_decref(labels);

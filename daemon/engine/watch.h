@@ -18,6 +18,8 @@ struct watch *watch_load(const char *settings, const char *labels);
 /* Lays `next` over `old`, which may be NULL. `bound` drops the labels that are null. */
 struct watch *watch_merge(const struct watch *old, const struct watch *next, bool bound,
                           struct error *err);
+/* The labels that it would leave on a job, for the caller to free; NULL for none. */
+char *watch_labels(const struct watch *watch);
 /* Both accept NULL. */
 struct watch *watch_hold(struct watch *watch);
 void watch_release(struct watch *watch);

@@ -224,3 +224,15 @@ def test_dropping_a_user_invents_no_ending(daemon, fake):
     fake.remove("1")
     warden.start()
     assert "no longer among" in warden.until_job("1", state="unknown")["evidence"]
+
+
+def test_a_watch_waits_for_its_job_and_merges_key_by_key(daemon, fake):
+    warden = daemon(fake.stanza())
+    warden.post("watches", id="1", max_pending="1d", max_doomed="1h", labels={"a": "1", "b": "2"})
+    warden.post("watches", id="1", max_pending="none", labels={"a": None})
+    warden.restart()
+    assert (warden.job("1")["state"], warden.job("1")["labels"]) == ("unseen", {"b": "2"})
+    assert warden.get("watches")["watches"][0]["labels"] == {"b": "2"}
+    fake.put("1")
+    assert warden.until_job("1", state="pending")["labels"] == {"b": "2"}
+    assert [rule["rule"] for rule in warden.why("1")["rules"]] == ["max_doomed"]
