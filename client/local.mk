@@ -29,6 +29,8 @@ client_libclient_a_SOURCES = \
 client_libclient_a_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
 CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(SMARTCOLS_LIBS) $(MUNGE_LIBS)
 
+include client/running.mk
+
 bin_PROGRAMS += bin/qwarden
 bin_qwarden_SOURCES = client/main.c
 bin_qwarden_LDADD = $(CLIENT_LIBS)
