@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def spawn(argv: list[str], env: Mapping[str, str]) -> None:
-    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
     _, status = os.waitpid(os.posix_spawnp(argv[0], argv, env, file_actions=quiet), 0)
     if status:
         raise RuntimeError(f"{argv[:3]} failed")

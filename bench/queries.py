@@ -14,7 +14,8 @@ POLICY = {"name": "all", "max_blocked": "30d", "max_pending": "30d"}
 
 def compare(bench: Bench, warden: Daemon) -> None:
     slurm = bench.slurm
-    few, many = random.sample(slurm.ids, 8), random.sample(slurm.ids, 1000)
+    own = slurm.ids[:-len(slurm.other_ids)]
+    few, many = random.sample(own, 8), random.sample(own, 1000)
 
     def squeue(*args: str) -> float:
         return median_time(partial(spawn, ["squeue", *args], slurm.env), 7)

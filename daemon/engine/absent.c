@@ -1,7 +1,6 @@
 #include "daemon/engine/absent.h"
 
 #include "common/duration.h"
-#include "common/text.h"
 #include "daemon/engine/intent.h"
 #include "daemon/engine/table.h"
 #include "daemon/engine/update.h"
@@ -26,24 +25,13 @@ bool absent_wants_look(struct job *job)
     return true;
 }
 
-static bool is_polled_for(const struct job *job)
-{
-    char **users = job->cluster->config->users;
-    int64_t uid;
-    for (char **user = users; user && *user; user++)
-        if (text_equal(*user, job->facts->user) ||
-            (text_number(*user, &uid) && uid == job->facts->uid))
-            return true;
-    return !users;
-}
-
 void absent_not_found(struct job *job, bool denied, const char *text)
 {
     if (!job->absence || job->closed)
         return;
     int64_t gone_for = job->cluster->clock - job->absence->clock;
     job->absence->denials += denied;
-    if (!is_polled_for(job)) {
+    if (!cluster_polls_for(job->cluster, job->facts)) {
         update_state(job, STATE_UNKNOWN, "Its owner is no longer among the cluster's users.");
         update_close(job);
     } else if (denied && intent_explains_absence(job)) {

@@ -72,3 +72,12 @@ void cluster_failed(struct cluster *cluster, const char *error)
         log_warning("%s is stale: %s", cluster->name, error);
     mem_replace(&cluster->error, error);
 }
+
+bool cluster_polls_for(const struct cluster *cluster, const struct job_facts *facts)
+{
+    int64_t uid;
+    for (char **user = cluster->config->users; user && *user; user++)
+        if (text_equal(*user, facts->user) || (text_number(*user, &uid) && uid == facts->uid))
+            return true;
+    return !cluster->config->users;
+}

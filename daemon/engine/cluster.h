@@ -50,6 +50,8 @@ static inline struct cluster *cluster_configured(struct cluster *cluster)
     return cluster;
 }
 
+/* Whether the job's owner is among the configuration's `users`. */
+bool cluster_polls_for(const struct cluster *cluster, const struct job_facts *facts);
 /* How long an id may stay unlisted before it is given up. */
 int64_t cluster_grace(const struct cluster *cluster);
 bool cluster_is_stale(const struct cluster *cluster);

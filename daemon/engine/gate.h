@@ -15,5 +15,6 @@ enum gate {
 
 /* Unless it is open, `note` completes "Nothing is done, since ...". */
 enum gate gate_check(const struct job *job, const struct ruling *ruling, struct error *note);
-/* The same for a job whose intent is open, just before it is sent. */
+/* The same for a job whose intent is open, just before it is sent. It reads neither docket
+ * nor breaker, and so serves `replay` too. */
 enum gate gate_recheck(const struct job *job, const struct ruling *ruling, struct error *note);
