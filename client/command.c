@@ -10,6 +10,7 @@ extern const struct command why_command;
 extern const struct command history_command;
 extern const struct command upcoming_command;
 extern const struct command health_command;
+extern const struct command doctor_command;
 extern const struct command watch_command;
 extern const struct command unwatch_command;
 extern const struct command wait_command;
@@ -25,6 +26,7 @@ const struct command *const commands[] = {
     &history_command,
     &upcoming_command,
     &health_command,
+    &doctor_command,
     &watch_command,
     &unwatch_command,
     &wait_command,

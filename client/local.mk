@@ -7,6 +7,7 @@ client_libclient_a_SOURCES = \
 	client/complete.c client/complete.h \
 	client/credential.c client/credential.h \
 	client/csv.c client/csv.h \
+	client/doctor.c \
 	client/events.c \
 	client/field.h \
 	client/health.c \

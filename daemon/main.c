@@ -14,7 +14,7 @@ static const char usage[] =
     "It stays in the foreground and logs to stderr. SIGHUP reloads the file.\n"
     "\n"
     "  -c, --config FILE  the configuration, in YAML\n"
-    "      --check        only check the configuration\n"
+    "      --check        only check the configuration, and warn of shadowed policies\n"
     "  -v, --verbose      also log each action that is only reported or withheld\n"
     "      --version\n"
     "\n"

@@ -7,10 +7,14 @@
 #include "daemon/base/child.h"
 #include "daemon/base/log.h"
 #include "daemon/base/loop.h"
+#include "daemon/config/advice.h"
 #include "daemon/engine/outside.h"
 #include "daemon/link.h"
+#include "daemon/notify/notify.h"
 #include "daemon/output/output.h"
 #include "daemon/probe.h"
+#include "daemon/service/metrics.h"
+#include "daemon/service/systemd.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -65,6 +69,8 @@ static void on_tick(evutil_socket_t fd, short what, void *arg)
         return;
     }
     loop_after(self.tick, self.stop_by ? 20 : SECOND);
+    if (!self.stop_by)
+        notify_tick();
     uint64_t stale = 0;
     const struct cluster *cluster;
     CLUSTERS_EACH (cluster, self.engine)
@@ -76,6 +82,7 @@ static void on_tick(evutil_socket_t fd, short what, void *arg)
 
 static void stop(int status)
 {
+    systemd_tell("STOPPING=1");
     self.status = status;
     self.stop_by = self.stop_by ? self.stop_by : monotonic_now() + STOP_GRACE;
     loop_after(self.tick, 0);
@@ -92,6 +99,8 @@ static void start(struct config *config)
         stop(1);
         return;
     }
+    metrics_start();
+    notify_start(self.engine);
     output_start(self.engine);
     struct cluster *cluster;
     CLUSTERS_EACH (cluster, self.engine)
@@ -111,19 +120,38 @@ static void reconfigure(struct config *config)
             same |= config_same_plugin(&old->clusters[i], cluster->config);
         link_update(cluster, !same);
     }
+    notify_configured();
     config_free(old);
     log_info("the configuration is reloaded");
 }
 
 static void load(void);
 
+static int check(const struct config *config, struct error *err)
+{
+    const struct config *old = self.config ? self.config : config;
+    if (!text_equal(config->socket, old->socket) || !text_equal(config->database, old->database))
+        return error_set(err, "a new socket or database needs a restart");
+    if (!text_equal(config->remote.text, old->remote.text) ||
+        !text_equal(config->metrics.text, old->metrics.text))
+        return error_set(err, "a change of 'listen' needs a restart");
+    return config_check_warnings(config, err);
+}
+
+static void advise(void *arg, const char *text, const char *remedy)
+{
+    (void)arg;
+    log_warning("%s %s", text, remedy);
+}
+
 static void loaded(struct config *config, const char *error)
 {
+    struct error err;
     self.loading = false;
-    if (config && self.config &&
-        !(text_equal(config->socket, self.config->socket) &&
-          text_equal(config->database, self.config->database)))
-        error = "a new socket or database needs a restart";
+    if (config && check(config, &err) < 0)
+        error = err.text;
+    else if (config)
+        config_advise(config, advise, NULL);
     if (self.stop_by || self.check_only || error) {
         if (error && !self.stop_by)
             log_error("%s%s", error, self.config ? "; the old configuration stays in force" : "");
@@ -141,6 +169,8 @@ static void loaded(struct config *config, const char *error)
         mem_replace(&self.api->config_error, error);
     if (self.load_again)
         load();
+    else if (!self.stop_by)
+        systemd_ready(error ? "The last reload was refused; see 'qwarden doctor'" : "Watching");
 }
 
 static void load(void)
@@ -149,6 +179,8 @@ static void load(void)
     if (self.loading || self.stop_by)
         return;
     self.loading = true;
+    if (self.config)
+        systemd_reloading();
     probe_config(self.file, loaded);
 }
 
@@ -167,7 +199,11 @@ static void shut_down(void)
     api_close(self.api);
     if (started)
         output_stop();
+    notify_stop();
     store_close(self.store);
+    notify_free();
+    metrics_stop();
+    systemd_stop();
     api_free(self.api);
     for (struct cluster *cluster = self.engine ? self.engine->clusters : NULL; cluster;
          cluster = cluster->next)
@@ -185,6 +221,8 @@ int warden_run(const char *file, bool check_only)
     struct event *handlers[COUNT(signals)];
     self.file = file;
     self.check_only = check_only;
+    if (!check_only)
+        systemd_start();
     self.tick = evtimer_new(loop_base(), on_tick, NULL);
     for (size_t i = 0; i < COUNT(signals); i++) {
         handlers[i] = evsignal_new(loop_base(), signals[i], on_signal, NULL);

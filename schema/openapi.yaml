@@ -259,6 +259,53 @@ paths:
                   more: {$ref: "#/components/schemas/More"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/doctor:
+    post:
+      operationId: doctor
+      summary: Check the set-up, asking each scheduler afresh; for admins
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                cluster: {type: string}
+                notify: {type: boolean, description: Send a test message through each channel}
+      responses:
+        "200":
+          description: The checks, those of each cluster and then the daemon's own
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ok, checks]
+                properties:
+                  ok: {type: boolean}
+                  checks:
+                    type: array
+                    items:
+                      type: object
+                      required: [cluster, name, ok, text, remedy]
+                      properties:
+                        cluster: {type: [string, "null"]}
+                        name: {type: string}
+                        ok: {type: boolean}
+                        text: {type: string}
+                        remedy: {type: [string, "null"]}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Figures for Prometheus; for admins and readers
+      responses:
+        "200":
+          description: Prometheus's text format
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Fault"}
+
   /v1/pause:
     post:
       operationId: pause

@@ -3,9 +3,23 @@
 
 #include "daemon/engine/engine.h"
 
+enum door_kind {
+    DOOR_SOCKET,  /* the kernel names the caller */
+    DOOR_REMOTE,  /* MUNGE names the caller of each request */
+    DOOR_METRICS, /* nobody is named, and there is only /metrics */
+    DOOR_COUNT,
+};
+
+struct door {
+    struct api *api;
+    enum door_kind kind;
+    struct evhttp *http; /* NULL while it is off */
+};
+
 struct api {
     struct engine *engine;
-    struct evhttp *http;
+    struct door doors[DOOR_COUNT];
+    struct remote *remote;
     struct people *people;
     struct connection *connections;
     size_t connection_count, connection_max;
@@ -15,7 +29,7 @@ struct api {
     char *config_error; /* why the last reload was refused, or NULL */
 };
 
-/* Listens on the configuration's socket. */
+/* Listens on the configuration's socket and ports. */
 struct api *api_new(struct engine *engine, struct error *err);
 /* Wakes those who wait: something is on disk, or a cluster has turned stale. */
 void api_changed(struct api *api);

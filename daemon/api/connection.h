@@ -5,6 +5,8 @@
 
 struct connection {
     struct api *api;
+    const struct door *door;
+    struct event *unnamed; /* ends a connection over TCP on which nobody has proved who they are */
     struct bufferevent *stream;
     struct evhttp_connection *http;
     struct person *person;

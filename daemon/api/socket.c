@@ -3,6 +3,8 @@
 #include "daemon/base/files.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -42,5 +44,22 @@ int socket_listen(const char *path, bool for_everyone, struct error *err)
         error_format(err, "cannot listen on %s: %s", path, strerror(errno));
     }
     close(fd);
+    return -1;
+}
+
+int socket_listen_tcp(const struct listener *listener, struct error *err)
+{
+    const int on = 1;
+    int fd = socket(listener->address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    /* Connections inherit these. Keep-alives find the waiter whose host has gone. */
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
+    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+    if (fd >= 0 && bind(fd, (const struct sockaddr *)&listener->address, listener->size) == 0 &&
+        listen(fd, 4096) == 0)
+        return fd;
+    error_format(err, "cannot listen on %s: %s", listener->text, strerror(errno));
+    if (fd >= 0)
+        close(fd);
     return -1;
 }

@@ -130,8 +130,9 @@ int config_greeted(struct cluster_config *cluster, const json_t *answer, struct 
                           cluster->program, PROTOCOL);
     json_int_t lag = json_integer_value(json_object_get(end, "lag"));
     cluster->lag = lag > 0 && lag < DAY / SECOND ? lag * SECOND : 0;
-    json_decref(cluster->reasons);
-    cluster->reasons = json_incref(json_object_get(end, "reasons"));
+    json_t *old = cluster->greeting;
+    cluster->greeting = json_incref((json_t *)answer);
+    json_decref(old);
     return 0;
 }
 
@@ -152,5 +153,5 @@ void config_clear_cluster(struct cluster_config *cluster)
     free(cluster->hello);
     texts_free(cluster->env);
     texts_free(cluster->users);
-    json_decref(cluster->reasons);
+    json_decref(cluster->greeting);
 }

@@ -6,12 +6,14 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <event2/util.h>
+#include <netinet/in.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { NAME_LENGTH_MAX = 64 };
+enum { NAME_LENGTH_MAX = 64, REMOTE_PORT = 7743, METRICS_PORT = 7744 };
 
 int config_check_name(const struct node *node, const char *name, struct error *err)
 {
@@ -32,10 +34,44 @@ static int read_people(const struct node *node, char ***people, struct error *er
     return count ? node_texts(node, true, people, err) : 0;
 }
 
+static int read_listener(const struct node *node, const char *const *known, int usual_port,
+                         struct listener *listener, struct error *err)
+{
+    if (!node)
+        return 0;
+    const struct node *listen = node_get(node, "listen");
+    if (node_map(node, known, err) < 0 || node_text(listen, &listener->text, err) < 0)
+        return -1;
+    struct sockaddr *address = (struct sockaddr *)&listener->address;
+    listener->size = sizeof(listener->address);
+    if (!listen || evutil_parse_sockaddr_port(listener->text, address, &listener->size) < 0)
+        return node_error(listen ? listen : node, err,
+                          "%s needs 'listen' with a numeric address, such as 10.1.0.5:%d or "
+                          "'[::1]:%d'",
+                          node->key, usual_port, usual_port);
+    in_port_t *port = address->sa_family == AF_INET ? &((struct sockaddr_in *)address)->sin_port
+                                                    : &((struct sockaddr_in6 *)address)->sin6_port;
+    *port = *port ? *port : htons(usual_port);
+    return 0;
+}
+
+static int read_listeners(struct config *config, struct error *err)
+{
+    static const char *const remote_keys[] = {"listen", "munge_socket", NULL};
+    static const char *const metrics_keys[] = {"listen", NULL};
+    const struct node *remote = node_get(config->tree, "remote");
+    if (read_listener(remote, remote_keys, REMOTE_PORT, &config->remote, err) < 0 ||
+        (remote && node_path(node_get(remote, "munge_socket"), &config->munge_socket, err) < 0))
+        return -1;
+    return read_listener(node_get(config->tree, "metrics"), metrics_keys, METRICS_PORT,
+                         &config->metrics, err);
+}
+
 static int read_top(struct config *config, struct error *err)
 {
-    static const char *const known[] = {"socket",  "database", "keep",     "admins",
-                                        "readers", "clusters", "policies", NULL};
+    static const char *const known[] = {"socket",      "database", "keep",     "admins",
+                                        "readers",     "clusters", "policies", "notify",
+                                        "stale_after", "remote",   "metrics",  NULL};
     const struct node *top = config->tree;
     if (top->kind == NODE_EMPTY)
         return node_error(top, err, "the file is empty; it needs at least 'clusters'");
@@ -43,6 +79,8 @@ static int read_top(struct config *config, struct error *err)
         node_path(node_get(top, "socket"), &config->socket, err) < 0 ||
         node_path(node_get(top, "database"), &config->database, err) < 0 ||
         node_duration(node_get(top, "keep"), &config->keep, err) < 0 ||
+        node_duration(node_get(top, "stale_after"), &config->stale_after, err) < 0 ||
+        read_listeners(config, err) < 0 || config_read_channels(config, err) < 0 ||
         read_people(node_get(top, "admins"), &config->admins, err) < 0 ||
         read_people(node_get(top, "readers"), &config->readers, err) < 0)
         return -1;
@@ -55,7 +93,8 @@ struct config *config_parse(const char *file, const char *text, size_t length, s
     *config = (struct config){.file = mem_copy(file),
                               .socket = mem_copy(SYSTEM_SOCKET),
                               .database = mem_copy(SYSTEM_DATABASE),
-                              .keep = 90 * DAY};
+                              .keep = 90 * DAY,
+                              .stale_after = 5 * MINUTE};
     config->tree = tree_read(file ? config->file : "(built in)", text, length, err);
     if (config->tree && read_top(config, err) == 0)
         return config;
@@ -112,6 +151,12 @@ void config_free(struct config *config)
         config_clear_cluster(&config->clusters[i]);
     for (size_t i = 0; i < config->policy_count; i++)
         settings_clear(&config->policies[i]);
+    for (size_t i = 0; i < config->channel_count; i++)
+        config_clear_channel(&config->channels[i]);
+    free(config->channels);
+    free(config->remote.text);
+    free(config->metrics.text);
+    free(config->munge_socket);
     free(config->clusters);
     free(config->policies);
     texts_free(config->admins);

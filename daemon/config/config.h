@@ -4,8 +4,11 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "daemon/config/channels.h"
 #include "daemon/config/tree.h"
 #include "daemon/policy/policy.h"
+
+#include <sys/socket.h>
 
 struct cluster_config {
     char *name, *plugin, *program;
@@ -16,7 +19,13 @@ struct cluster_config {
     const struct node *node;
     /* From the plugin. */
     int64_t lag;
-    json_t *reasons;
+    json_t *greeting; /* its whole answer to hello */
+};
+
+struct listener {
+    char *text; /* NULL while it is off */
+    struct sockaddr_storage address;
+    int size;
 };
 
 struct config {
@@ -29,10 +38,16 @@ struct config {
     size_t cluster_count;
     struct policy *policies;
     size_t policy_count;
+    struct channel *channels;
+    size_t channel_count;
+    int64_t stale_after;
+    struct listener remote, metrics;
+    char *munge_socket; /* NULL for the usual one */
 };
 
 /* With a NULL `file`: the caller's own jobs on the local Slurm. */
 struct config *config_read(const char *file, struct error *err);
+/* Looks at nothing but the text, so any thread may call it, with anyone's text. */
 struct config *config_parse(const char *file, const char *text, size_t length, struct error *err);
 /* Accepts NULL. */
 void config_free(struct config *config);
@@ -41,7 +56,9 @@ void config_free(struct config *config);
 int config_greeted(struct cluster_config *cluster, const json_t *answer, struct error *err);
 /* Checks the reasons that the file's policies name against the plugins'. */
 int config_check_reasons(const struct config *config, struct error *err);
-/* The same for one watch. */
+/* Checks that a policy with `warn_before` has a way to tell someone. */
+int config_check_warnings(const struct config *config, struct error *err);
+/* Both checks, for one watch. */
 int config_check_watch(const struct config *config, const struct policy *watch, struct error *err);
 /* Whether a running plugin can go on under the new configuration. */
 bool config_same_plugin(const struct cluster_config *a, const struct cluster_config *b);

@@ -111,10 +111,12 @@ static int check_reason(const struct config *config, const char *code, struct er
     const char **known = NULL;
     size_t count = 0, index;
     const json_t *reason;
-    for (size_t i = 0; i < config->cluster_count; i++)
-        json_array_foreach (config->clusters[i].reasons, index, reason)
+    for (size_t i = 0; i < config->cluster_count; i++) {
+        const json_t *end = json_object_get(config->clusters[i].greeting, "end");
+        json_array_foreach (json_object_get(end, "reasons"), index, reason)
             if (json_is_string(reason))
                 APPEND(known, count) = json_string_value(reason);
+    }
     APPEND(known, count) = NULL;
     int status = text_index(code, known) < 0 ? error_unknown(err, "reason", code, known) : 0;
     free(known);
@@ -147,5 +149,8 @@ int config_check_reasons(const struct config *config, struct error *err)
 
 int config_check_watch(const struct config *config, const struct policy *watch, struct error *err)
 {
+    if (policy_get(watch, KEY_WARN_BEFORE) && !config_warns(config, false))
+        return error_set(err, "warn_before needs a way to tell you, and no entry of this daemon's "
+                              "'notify' carries warnings");
     return check_reasons(config, watch, NULL, err);
 }

@@ -130,6 +130,8 @@ def test_real_replies_match_it(daemon, fake):
     assert call("GET", "/v1/upcoming")["upcoming"]
     assert call("POST", "/v1/pause", {"for": "1h", "note": "why"})["pauses"]
     assert call("GET", "/v1/health")["breakers"]
+    assert call("POST", "/v1/doctor", {"cluster": "test"})["checks"]
+    call("GET", "/metrics")
     assert call("POST", "/v1/resume", {})["backlog"]
     assert call("DELETE", "/v1/exemptions", id="4")["removed"]
     assert call("DELETE", "/v1/watches", id="4")["removed"]

@@ -1,0 +1,35 @@
+"""Helpers for the tests of notices, metrics and the remote listener."""
+
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from harness.daemon import QWARDEND, Connection, Daemon
+
+BLOCKED = {"verdict": "blocked", "reason": "ReqNodeNotAvail", "evidence": "n1 is down."}
+
+
+def check(folder: Path, text: str, mode: int = 0o600) -> subprocess.CompletedProcess[str]:
+    """Runs `qwardend --check` on a file with one cluster, and this text from its line 2."""
+    file = folder / "qwarden.yaml"
+    file.write_text("clusters: {a: {plugin: lsf}, b: {plugin: lsf}}\n" + text)
+    file.chmod(mode)
+    return subprocess.run([QWARDEND, "--config", file, "--check"], capture_output=True, text=True)
+
+
+def metrics_page(warden: Daemon) -> str:
+    connection = Connection(warden.socket)
+    try:
+        connection.request("GET", "/metrics")
+        return connection.getresponse().read().decode()
+    finally:
+        connection.close()
+
+
+def metric(warden: Daemon, name: str, **labels: Any) -> float:
+    """The sum of the series that have these labels; there must be one."""
+    values = [float(line.rpartition(" ")[2]) for line in metrics_page(warden).splitlines()
+              if line.startswith((f"qwarden_{name}{{", f"qwarden_{name} "))
+              and all(f'{key}="{value}"' in line for key, value in labels.items())]
+    assert values, (name, labels)
+    return sum(values)
