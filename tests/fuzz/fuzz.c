@@ -1,0 +1,75 @@
+#include "tests/fuzz/fuzz.h"
+
+#include "common/emit.h"
+#include "common/taskset.h"
+#include "common/text.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void fuzz_fail(const char *property, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: this does not hold: %s\n", file, line, property);
+    abort();
+}
+
+void fuzz_dispatch(const struct fuzz_parser *parsers, const uint8_t *data, size_t size)
+{
+    for (const struct fuzz_parser *parser = parsers; parser->name; parser++) {
+        size_t head = strlen(parser->name) + 1;
+        if (size < head || memcmp(data, parser->name, head - 1) != 0 || data[head - 1] != '\n')
+            continue;
+        /* Of the exact size, so that the sanitizer sees a read past the end. */
+        char *text = mem_alloc(size - head + 1);
+        memcpy(text, data + head, size - head);
+        parser->parse(text, size - head);
+        free(text);
+    }
+}
+
+void fuzz_check_job(void *context, const struct job_facts *facts, const struct job_why *why)
+{
+    (void)context;
+    struct buffer line = {0};
+    emit_object(&line, NULL);
+    job_facts_emit(&line, facts);
+    job_why_emit(&line, why);
+    emit_object_end(&line);
+    json_t *record = json_loadb(line.data, line.length, JSON_REJECT_DUPLICATES, NULL);
+    struct job_facts got;
+    struct job_why got_why;
+    struct taskset tasks = {0};
+    struct error err;
+    REQUIRE(job_facts_read(record, &got, &err) == 0 && job_why_read(record, &got_why, &err) == 0);
+    REQUIRE(text_equal(got.id, facts->id) && got.state == facts->state);
+    REQUIRE(got.state != STATE_UNSEEN && got.state != STATE_LOST && got.attempt <= INT32_MAX);
+    REQUIRE(taskset_parse(&tasks, got.tasks));
+    taskset_free(&tasks);
+    json_decref(record);
+    buffer_free(&line);
+}
+
+static char folder[] = "/tmp/qwarden-fuzz-XXXXXX";
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(void)
+{
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+char *fuzz_path(const char *name)
+{
+    static bool made;
+    if (!made) {
+        REQUIRE(mkdtemp(folder));
+        atexit(remove_folder);
+        made = true;
+    }
+    return mem_printf("%s/%s", folder, name);
+}
