@@ -18,7 +18,9 @@ class Bench:
     @cached_property
     def slurm(self) -> BigSlurm:
         """One real Slurm with 50,000 jobs and 11,000 nodes, for every benchmark that asks."""
-        return self._stack.enter_context(BigSlurm())
+        slurm = BigSlurm()
+        self._stack.enter_context(slurm)
+        return slurm
 
     def note(self, what: str, text: str) -> None:
         print(f"  {what:<58} {text}", flush=True)

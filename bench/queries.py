@@ -33,10 +33,12 @@ def compare(bench: Bench, warden: Daemon) -> None:
                  median_time(partial(client.jobs, many)), for_many, 1)
     bench.faster("qwarden status, 1,000 ids, against squeue -j", qwarden("status", *many, times=11),
                  for_many, 1)
-    bench.faster("qwarden status, all jobs, against squeue", qwarden("status", times=5), squeue(), 1)
+    bench.faster("qwarden status, all jobs, against squeue", qwarden("status", times=5),
+                 squeue(), 1)
     for args in (["why", few[0]], ["health"], ["upcoming"], ["history"], ["watch", few[0]]):
         bench.note(f"qwarden {args[0]}", seconds(qwarden(*args, times=11)))
-    bench.note("qwarden watch, 1,000 ids", seconds(qwarden("watch", *many, "--label", "a=b", times=5)))
+    bench.note("qwarden watch, 1,000 ids",
+               seconds(qwarden("watch", *many, "--label", "a=b", times=5)))
 
 
 def own_jobs(bench: Bench) -> None:
@@ -55,6 +57,7 @@ def own_jobs(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    with Daemon({"clusters": {"big": bench.slurm.stanza(poll="5s")}, "policies": [POLICY]}) as warden:
+    stanza = bench.slurm.stanza(poll="5s")
+    with Daemon({"clusters": {"big": stanza}, "policies": [POLICY]}) as warden:
         compare(bench, warden)
     own_jobs(bench)

@@ -23,7 +23,7 @@ struct waiter {
 
 static void waiter_free(struct waiter *waiter)
 {
-    DL_DELETE(waiter->api->waiters, waiter);
+    DL_DELETE(waiter->api->waiters, waiter); /* NOLINT(clang-analyzer-core.NullDereference) */
     event_free(waiter->timer);
     lookup_clear(&waiter->lookup);
     free(waiter);

@@ -15,6 +15,8 @@ static int check_record(const struct job_facts *facts, struct error *err)
     taskset_free(&tasks);
     if (!whole || (*facts->tasks && (!*facts->group || !strchr(facts->id, '['))))
         return error_set(err, "job %s is a malformed range of tasks", facts->id);
+    if (*facts->leader && !*facts->group)
+        return error_set(err, "job %s has a leader and no group", facts->id);
     if (!*facts->user && facts->uid < 0)
         return error_set(err, "job %s has no owner", facts->id);
     if (facts->state == STATE_UNSEEN || facts->state == STATE_LOST || facts->attempt > INT32_MAX)

@@ -79,7 +79,8 @@ bool job_owned_by(const struct job_facts *facts, int64_t uid, const char *user)
 
 size_t job_rulings(const struct job *job, struct ruling rulings[SLOT_COUNT])
 {
-    if (!job->plan || job->closed || (!job->plan->has_rules && !job->watch) || *job->facts->leader)
+    if (!job->plan || job->closed || (!job->plan->has_rules && !job->watch) ||
+        (job->family && *job->facts->leader))
         return 0;
     struct subject subject = {
         .clocks = &job->clocks,

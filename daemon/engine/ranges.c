@@ -106,12 +106,13 @@ static void settle(struct family *family, struct taskset *orphans)
 
 void ranges_settle(struct touched **touched, struct cluster *cluster)
 {
-    struct touched *entry, *next;
-    HASH_ITER (hh, *touched, entry, next) {
+    struct touched *all = *touched, *entry, *next;
+    HASH_CLEAR(hh, *touched);
+    HASH_ITER (hh, all, entry, next) {
         struct family *family = table_family(cluster, entry->id);
         if (family && family->number == entry->number)
             settle(family, &entry->before);
-        HASH_DEL(*touched, entry);
+
         taskset_free(&entry->before);
         free(entry);
     }

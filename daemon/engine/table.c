@@ -108,9 +108,10 @@ void table_remove(struct job *job)
 
 static void drop_plans(struct cluster *cluster)
 {
-    struct shared_plan *plan, *next;
-    HASH_ITER (hh, cluster->plans, plan, next) {
-        HASH_DEL(cluster->plans, plan);
+    struct shared_plan *all = cluster->plans, *plan, *next;
+    HASH_CLEAR(hh, cluster->plans);
+    HASH_ITER (hh, all, plan, next) {
+
         free(plan);
     }
 }

@@ -26,8 +26,8 @@ struct wishes *wishes_new(void)
 
 static void forget(struct wishes *wishes, struct wish *wish)
 {
-    DL_DELETE(wishes->list, wish);
-    HASH_DEL(wishes->by_key, wish);
+    DL_DELETE(wishes->list, wish);  /* NOLINT(clang-analyzer-core.NullDereference) */
+    HASH_DEL(wishes->by_key, wish); /* NOLINT(clang-analyzer-core.NullDereference) */
     watch_release(wish->watch);
     free(wish->id);
     free(wish->user);

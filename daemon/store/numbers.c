@@ -37,9 +37,10 @@ void numbers_load(struct numbers *numbers, struct db *db)
 
 void numbers_free(struct numbers *numbers)
 {
-    struct reason *reason, *next;
-    HASH_ITER (hh, numbers->reasons, reason, next) {
-        HASH_DEL(numbers->reasons, reason);
+    struct reason *all = numbers->reasons, *reason, *next;
+    HASH_CLEAR(hh, numbers->reasons);
+    HASH_ITER (hh, all, reason, next) {
+
         free(reason);
     }
 }

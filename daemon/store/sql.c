@@ -40,9 +40,10 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
-    struct prepared *entry, *next;
-    HASH_ITER (hh, db->prepared, entry, next) {
-        HASH_DEL(db->prepared, entry);
+    struct prepared *all = db->prepared, *entry, *next;
+    HASH_CLEAR(hh, db->prepared);
+    HASH_ITER (hh, all, entry, next) {
+
         sqlite3_finalize(entry->statement);
         free(entry);
     }

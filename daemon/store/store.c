@@ -216,6 +216,8 @@ static int claim(struct store *store, const char *path, struct error *err)
 
 struct store *store_open(const char *path, struct error *err)
 {
+    /* Counting its memory would make every thread share one lock. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct store *store = mem_alloc(sizeof(*store));
     store->lock = -1;
     store->begin = evtimer_new(loop_base(), begin, store);

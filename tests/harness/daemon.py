@@ -210,7 +210,7 @@ class Daemon:
             raise TimeoutError(f"{error}; it has {self.actions(job_id)}\n{self.log}") from None
 
     def polls(self, count: int = 1, index: int = 0) -> None:
-        """Returns once a cluster has had at least this many good polls that began after the call."""
+        """Returns once a cluster has had this many good polls that began after the call."""
         for _ in range(count + 1):
             last = self.cluster(index)["polled"]
             until("a good poll", lambda: self.cluster(index)["polled"] != last)

@@ -6,7 +6,7 @@
     config = {"clusters": {"fake": fake.stanza()}}
 
 `set` changes its conduct:
-    poll, look, cancel, requeue, signal   "error", "hang", "exit", "garbage" or "cut" for that request
+    poll, look, cancel, requeue, signal   "error", "hang", "exit", "garbage" or "cut"
     outcome     the result of an action; with "ignored" it says `sent` and does nothing
     on_look     {id: fields} that a look applies first, as if the job had just changed
     accounting  {id: record} for jobs that have left; `missing` is the result for the others

@@ -73,7 +73,7 @@ def check(tmp_path):
     ("action: cancel", "fatal_output: 'a('", 13, "wrong at character"),
     ("action: cancel", "fatal_output: 'error|'", 13, "even an empty line"),
     ("action: cancel", "blocked_reasons: PartitionDown", 7, "both transient and blocked"),
-    ("action: cancel", "action: cancel\n  - {name: tests, max_doomed: 1h}", 14, "named 'tests' too"),
+    ("action: cancel", "action: cancel\n  - {name: tests, max_doomed: 1h}", 14, "'tests' too"),
     ("[alice, \"@hpc\"]", "[" * 100000, 1, "nested too deeply"),
     ("[alice, \"@hpc\"]", "&a [*a]", 1, "nested too deeply"),
 ], ids=lambda value: str(value)[:24])
@@ -84,7 +84,8 @@ def test_a_fault_is_named_with_its_line(check, old, new, line, words):
 
 
 @pytest.mark.parametrize("text", [
-    GOOD, GOOD.replace("\n", "\r\n").encode("utf-8-sig"), GOOD.replace("\n", "\r\n").encode("utf-16"),
+    GOOD, GOOD.replace("\n", "\r\n").encode("utf-8-sig"),
+    GOOD.replace("\n", "\r\n").encode("utf-16"),
     GOOD.replace("[ci]", "ci"), f"---\n{GOOD}...\n", GOOD.rstrip(), GOOD.replace("\n", "  \n"),
     GOOD.replace("30m", "0-00:30:00"), GOOD.replace("30m", "30 minutes"),
 ], ids=range(9))
@@ -101,7 +102,8 @@ def test_other_ways_of_saving_it_mean_the_same(daemon, fake, text):
             .replace("BadConstraints", "Licenses").replace("cori", "test")
             .replace("user: [ci]", "user: [daemon]").replace("user: ci", "user: daemon"))
     assert warden.reload(text.encode(encoding)), warden.log
-    assert [[rule["limit"] for rule in warden.why(job)["rules"]] for job in "123"] == [[1800], [], []]
+    limits = [[rule["limit"] for rule in warden.why(job)["rules"]] for job in "123"]
+    assert limits == [[1800], [], []]
 
 
 def test_a_file_that_cannot_be_read_says_why(check):

@@ -104,7 +104,8 @@ def test_a_killed_plugin_is_started_again(daemon, slurm):
 @pytest.mark.parametrize("sent, repaired", [(True, False), (False, False), (False, True)])
 def test_an_intent_is_settled_after_the_daemon_is_killed(daemon, slurm, tmp_path, sent, repaired):
     tripwire = tmp_path / "tripwire"
-    tripwire.write_text(TRIPWIRE.format(python=sys.executable, plugin=plugin_path("slurm"), sent=sent))
+    tripwire.write_text(
+        TRIPWIRE.format(python=sys.executable, plugin=plugin_path("slurm"), sent=sent))
     tripwire.chmod(0o755)
     slurm.drain("n3")
     warden = daemon(slurm.stanza(poll="0.5s") | {"plugin": str(tripwire)}, CANCEL)

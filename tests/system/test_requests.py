@@ -37,7 +37,7 @@ def exchange(warden, data):
 
 
 def request(line, body=b"", extra=b""):
-    return b"%s HTTP/1.1\r\nHost: x\r\n%sContent-Length: %d\r\n\r\n%s" % (line, extra, len(body), body)
+    return b"%s HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s" % (line, extra, len(body), body)
 
 
 @pytest.mark.parametrize("data, status, words", [
