@@ -1,9 +1,9 @@
 """Scheduler backends for ReFrame: `qwarden` for Slurm and `qwarden-lsf` for LSF.
 
 Import this module in ReFrame's configuration file. Jobs are submitted as before, and polled through
-the daemon in one call. A job ends only when the daemon says so: while the daemon is away or its
-cluster is stale, every job stays as it was. `poll` never raises for that, since ReFrame would then
-cancel all its jobs.
+the daemon in one call. A job ends only when the daemon says so, or ReFrame itself cancels it: while
+the daemon is away or its cluster is stale, every job stays as it was. `poll` never raises, since
+that would end the whole session.
 """
 
 from __future__ import annotations
@@ -73,7 +73,7 @@ class _Polling:
                 self._warn(str(error))
                 return
             # The test fails here, and nothing would follow its job.
-            self.cancel(job)  # type: ignore[attr-defined]
+            self.cancel(job)
             raise JobSchedulerError(f"qwarden: {error}") from None
 
     def _watch(self, job: Any) -> None:
@@ -132,6 +132,15 @@ class _Polling:
         """Sets the job's state and nodes in its scheduler's terms."""
         raise NotImplementedError
 
+    def cancel(self, job: Any) -> None:
+        """ReFrame awaits each job before it cancels the next, which must not take a poll each."""
+        if not job._qwarden.ended:
+            self._kill(job)
+            job._qwarden.ended, job._state = True, "CANCELLED"
+
+    def _kill(self, job: Any) -> None:
+        raise NotImplementedError
+
     def finished(self, job: Any) -> bool:
         return bool(job._qwarden.ended)
 
@@ -153,6 +162,10 @@ class SlurmScheduler(_Polling, SlurmJobScheduler):  # type: ignore[misc]
         job._state = ",".join(map(_slurm_state, parts)) or job.state
         job._nodespec = shlex.quote(_nodes(parts))
 
+    def _kill(self, job: Any) -> None:
+        self.cancel_many([job])
+        job._nodespec = job._nodespec or shlex.quote("")
+
 
 @register_scheduler("qwarden-lsf")
 class LsfScheduler(_Polling, LsfJobScheduler):  # type: ignore[misc]
@@ -160,7 +173,7 @@ class LsfScheduler(_Polling, LsfJobScheduler):  # type: ignore[misc]
         job._state = ",".join(part["state"].upper() for part in parts) or job.state
         job._nodelist = list(dict.fromkeys(filter(None, _nodes(parts).split(","))))
 
-    def cancel(self, job: Any) -> None:
+    def _kill(self, job: Any) -> None:
         """ReFrame's LSF scheduler inherits PBS's qdel. bkill fails for a job that has ended."""
         run_command(["bkill", job.jobid], timeout=self._submit_timeout)
         job._cancelled = True
