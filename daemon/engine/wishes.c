@@ -119,6 +119,7 @@ void wishes_restore(struct engine *engine, const struct stored_watch *stored)
     wish->watch = watch_load(stored->watch, stored->labels);
     wish->after = stored->after;
     wish->before = stored->before;
+    wish->restored = true;
 }
 
 /* As names_find, for the wisher's own jobs. */
@@ -202,8 +203,12 @@ static int64_t longest_grace(const struct engine *engine)
 }
 
 /* A wish can outlast an outage, after which its id may be a job's that nobody meant. */
-static bool is_too_new(const struct job_list *own, const struct wish *wish)
+static bool is_too_new(const struct engine *engine, const struct job_list *own,
+                       const struct wish *wish)
 {
+    if (wish->sighted ||
+        (!wish->restored && outside_monotonic() - wish->placed <= longest_grace(engine)))
+        return false;
     for (size_t i = 0; i < own->count; i++)
         if (own->jobs[i]->facts->attempt == 1 && own->jobs[i]->facts->submitted > wish->before)
             return true;
@@ -232,7 +237,7 @@ static enum fate try_binding(struct engine *engine, struct wish *wish, struct cl
     }
     enum fate fate = WAITS;
     struct error err = {"its id names jobs on several clusters"};
-    if (is_too_new(&own, wish)) {
+    if (is_too_new(engine, &own, wish)) {
         error_format(&err, "its id is now that of a later job");
         fate = EXPIRES;
     } else if (places == 1 && whole && heard && is_current(&own, wish)) {
@@ -241,6 +246,7 @@ static enum fate try_binding(struct engine *engine, struct wish *wish, struct cl
     } else if (places > 1 || (!places && overdue)) {
         fate = EXPIRES;
     }
+    wish->sighted = !whole;
     if (fate == EXPIRES)
         log_line(places ? LEVEL_INFO : LEVEL_DEBUG, "the watch of %s on %s is dropped: %s",
                  wish->user, wish->id, places ? err.text : "no such job was seen");

@@ -13,9 +13,10 @@ struct wish {
     int64_t uid;
     struct cluster *cluster; /* NULL for whichever turns out to have the id */
     struct watch *watch;
-    int64_t placed; /* monotonic */
-    int64_t after;  /* no poll before this wall time, in seconds, has missed the job */
-    int64_t before; /* a job submitted after this wall time is not the one meant */
+    int64_t placed;         /* monotonic */
+    int64_t after;          /* no poll before this wall time, in seconds, has missed the job */
+    int64_t before;         /* a job submitted after this wall time is not the one meant */
+    bool restored, sighted; /* it is from before a restart; its task has been seen in a range */
     int64_t looks, first_poll;
     struct wish *prev, *next;
     UT_hash_handle hh;

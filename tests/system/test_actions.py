@@ -226,9 +226,12 @@ def test_a_job_that_vanishes_unwatched_after_a_cancel_is_lost(daemon, fake):
     assert outcomes(warden, "1") == ["failed"]
 
 
-def test_a_watch_never_binds_to_a_job_submitted_long_after_it(daemon, fake):
+def test_a_watch_that_outlasts_a_stop_never_binds_to_a_later_job(daemon, fake):
     warden = daemon(fake.stanza())
     warden.post("watches", id="1", cancel=True)
-    fake.put("1", submitted=int(time.time()) + 3600)
+    warden.stop()
+    fake.put("1", "2", submitted=int(time.time()) + 3600)
+    warden.start()
     warden.polls(5)
     assert warden.get("watches")["watches"] == [] and fake.asked("cancel") == []
+    assert warden.post("watches", id="2")["watches"][0]["bound"]
