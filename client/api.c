@@ -168,12 +168,18 @@ static int exchange(struct call *call, const char *method, const char *target, c
     return describe(api, status, err);
 }
 
-int api_try(struct call *call, const char *method, const char *target, const json_t *body,
-            int64_t deadline, struct error *err)
+static char *body_text(const json_t *body)
 {
     char *text = body ? json_dumps(body, JSON_COMPACT) : mem_copy("");
     if (!text)
         fail(EXIT_USAGE, "an argument is not valid UTF-8");
+    return text;
+}
+
+int api_try(struct call *call, const char *method, const char *target, const json_t *body,
+            int64_t deadline, struct error *err)
+{
+    char *text = body_text(body);
     int status = exchange(call, method, target, text, deadline, NULL, err);
     free(text);
     return status;
@@ -236,6 +242,20 @@ struct buffer *api_fetch(struct call *call, const char *method, const char *targ
     if (status != 200)
         fail(api_exit_status(status), "%s", err.text);
     return &call->api->text;
+}
+
+struct http *api_stream(struct call *call, const char *method, const char *target, json_t *body)
+{
+    struct error err;
+    struct http *stream = NULL;
+    char *text = body_text(body);
+    int status =
+        exchange(call, method, target, text, monotonic_now() + DURATION_MAX, &stream, &err);
+    free(text);
+    json_decref(body);
+    if (status != 200)
+        fail(api_exit_status(status), "%s", err.text);
+    return stream;
 }
 
 json_t *api_ask(struct call *call, const char *method, const char *target, json_t *body)

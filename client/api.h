@@ -12,6 +12,8 @@ json_t *api_get(struct call *call, const char *path);
 json_t *api_ask(struct call *call, const char *method, const char *target, json_t *body);
 /* The same, for a reply that is not JSON or is too large to parse in one piece. */
 struct buffer *api_fetch(struct call *call, const char *method, const char *target, json_t *body);
+/* As api_fetch with no deadline, but the caller reads and destroys the stream. */
+struct http *api_stream(struct call *call, const char *method, const char *target, json_t *body);
 /* After api_fetch: hands over each object of the reply's array `name` in turn, and gives the rest
  * of the reply. One tree of 50,000 jobs would take ten times the memory of their text. */
 json_t *api_take_rows(struct call *call, const char *name,

@@ -18,6 +18,9 @@ extern const struct command events_command;
 extern const struct command pause_command;
 extern const struct command resume_command;
 extern const struct command exempt_command;
+extern const struct command stats_command;
+extern const struct command replay_command;
+extern const struct command backup_command;
 
 /* clang-format off */
 const struct command *const commands[] = {
@@ -34,6 +37,9 @@ const struct command *const commands[] = {
     &pause_command,
     &resume_command,
     &exempt_command,
+    &stats_command,
+    &replay_command,
+    &backup_command,
     NULL,
 };
 /* clang-format on */

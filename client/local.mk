@@ -30,6 +30,7 @@ client_libclient_a_SOURCES = \
 client_libclient_a_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
 CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(SMARTCOLS_LIBS) $(MUNGE_LIBS)
 
+include client/insight.mk
 include client/running.mk
 
 bin_PROGRAMS += bin/qwarden

@@ -396,8 +396,225 @@ paths:
         "200": {$ref: "#/components/responses/Removed"}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/stats:
+    get:
+      operationId: getStats
+      summary: How long jobs waited and why, and the limits that would have spared them
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/oneCluster"
+        - $ref: "#/components/parameters/users"
+        - {name: queue, in: query, schema: {type: array, items: {type: string}}}
+        - $ref: "#/components/parameters/progress"
+      responses:
+        "200":
+          description: A row for each queue and reason, and one for each cluster and pending rule
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Survey"}]
+                required: [reasons, limits]
+                properties:
+                  reasons:
+                    type: array
+                    items:
+                      type: object
+                      required: [cluster, queue, reason, verdicts, started, pending, cut_short]
+                      properties:
+                        cluster: {type: string}
+                        queue: {$ref: "#/components/schemas/Text"}
+                        reason: {$ref: "#/components/schemas/Text"}
+                        verdicts: {type: array, items: {$ref: "#/components/schemas/Verdict"}}
+                        started:
+                          allOf: [{$ref: "#/components/schemas/Spells"}]
+                          required: [jobs, median, p99]
+                          properties:
+                            jobs: {type: integer}
+                            median: {$ref: "#/components/schemas/Seconds"}
+                            p99: {$ref: "#/components/schemas/Seconds"}
+                        pending: {$ref: "#/components/schemas/Spells"}
+                        cut_short: {$ref: "#/components/schemas/Spells"}
+                  limits:
+                    type: array
+                    items:
+                      type: object
+                      required: [cluster, rule, limit, thin, note, started, pending, cut_short]
+                      properties:
+                        cluster: {type: string}
+                        rule: {$ref: "#/components/schemas/RuleName"}
+                        limit: {$ref: "#/components/schemas/Seconds"}
+                        thin: {type: boolean, description: It rests on too little to cancel by}
+                        note: {$ref: "#/components/schemas/Text"}
+                        started: {$ref: "#/components/schemas/Spells"}
+                        pending: {$ref: "#/components/schemas/Spells"}
+                        cut_short: {$ref: "#/components/schemas/Spells"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/replay:
+    post:
+      operationId: replay
+      summary: What a configuration's pending rules would have cancelled
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [config]
+              properties:
+                config: {type: string, description: The text of a configuration file}
+                file: {type: string, description: Its name in messages}
+                since: {type: integer, description: As if it had been loaded then}
+                cluster: {type: string}
+                user: {$ref: "#/components/schemas/Texts"}
+                queue: {$ref: "#/components/schemas/Texts"}
+                limit: {type: integer, description: Of `jobs`}
+                progress: {type: integer, description: As the parameter of /v1/stats}
+      responses:
+        "200":
+          description: The counts are of jobs, and those of a rule of attempts
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Survey"}, {$ref: "#/components/schemas/Fates"}]
+                required: [rules, breakers, trips, notes, jobs, more]
+                properties:
+                  rules:
+                    type: array
+                    items:
+                      allOf: [{$ref: "#/components/schemas/Fates"}]
+                      required: [policy, rule, limit, action]
+                      properties:
+                        policy: {type: string}
+                        rule: {$ref: "#/components/schemas/RuleName"}
+                        limit: {type: number}
+                        action: {enum: [report, cancel]}
+                  breakers:
+                    type: array
+                    description: The first 1,000 trips
+                    items:
+                      type: object
+                      required: [time, cluster, policy, due, past_hour, max_actions]
+                      properties:
+                        time: {type: integer}
+                        cluster: {type: string}
+                        policy: {type: string}
+                        due: {type: integer}
+                        past_hour: {type: integer}
+                        max_actions: {type: integer}
+                  trips: {type: integer}
+                  notes: {type: array, items: {type: string}, description: What was not replayed or checked}
+                  jobs:
+                    type: array
+                    description: First those that went on to start
+                    items:
+                      type: object
+                      required: [time, cluster, id, attempt, user, policy, rule, action, fate]
+                      properties:
+                        time: {type: integer}
+                        cluster: {type: string}
+                        id: {type: string}
+                        attempt: {type: integer}
+                        user: {type: string}
+                        name: {$ref: "#/components/schemas/Text"}
+                        queue: {$ref: "#/components/schemas/Text"}
+                        reason: {$ref: "#/components/schemas/Text"}
+                        policy: {type: string}
+                        rule: {$ref: "#/components/schemas/RuleName"}
+                        limit: {type: number}
+                        elapsed: {type: number}
+                        action: {enum: [report, cancel]}
+                        note: {$ref: "#/components/schemas/Text"}
+                        fate: {enum: [completed, started, pending, cancelled, left]}
+                  more: {$ref: "#/components/schemas/More"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/summary:
+    get:
+      operationId: getSummary
+      summary: Actions, outages and pending jobs by verdict; by default of the last day
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/oneCluster"
+        - $ref: "#/components/parameters/users"
+        - $ref: "#/components/parameters/progress"
+      responses:
+        "200":
+          description: What the hand-over page shows
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Survey"}]
+                required: [since, until, activity, outages, actions, actions_left_out, totals]
+                properties:
+                  since: {type: integer}
+                  until: {type: integer}
+                  activity:
+                    type: array
+                    items:
+                      type: object
+                      required: [cluster, from, every, pending, ended]
+                      properties:
+                        cluster: {type: string}
+                        from: {type: integer}
+                        every: {type: integer}
+                        pending:
+                          type: object
+                          description: By verdict, the jobs at `from` and each `every` after; null in an outage
+                          additionalProperties: {type: array, items: {type: [integer, "null"]}}
+                        ended: {type: object, description: By state, additionalProperties: {type: integer}}
+                  outages:
+                    type: array
+                    items:
+                      type: object
+                      required: [cluster, began, ended, length, error]
+                      properties:
+                        cluster: {type: string}
+                        began: {$ref: "#/components/schemas/Time"}
+                        ended: {type: integer}
+                        length: {$ref: "#/components/schemas/Seconds"}
+                        error: {$ref: "#/components/schemas/Text"}
+                  actions:
+                    type: array
+                    description: The newest 200 of each outcome
+                    items: {$ref: "#/components/schemas/Action"}
+                  actions_left_out: {type: integer}
+                  totals:
+                    type: array
+                    items:
+                      type: object
+                      required: [policy, rule, action, outcome, count]
+                      properties:
+                        policy: {type: string}
+                        rule: {type: string}
+                        action: {type: string}
+                        outcome: {$ref: "#/components/schemas/Outcome"}
+                        count: {type: integer}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/backup:
+    get:
+      operationId: getBackup
+      summary: A consistent copy of the database, for admins
+      parameters:
+        - $ref: "#/components/parameters/progress"
+      responses:
+        "200":
+          description: The file. It is whole if the reply ends properly
+          content:
+            application/vnd.sqlite3: {}
+        default: {$ref: "#/components/responses/Fault"}
+
 components:
   parameters:
+    oneCluster: {name: cluster, in: query, schema: {type: string}}
+    progress:
+      name: progress
+      in: query
+      description: >
+        With 1, lines of `{"progress": SHARE}` may come before the reply. A fault after one of them
+        is a line of `{"error", "status"}`.
+      schema: {type: integer}
     ids: {name: id, in: query, schema: {type: array, items: {type: string}}}
     requiredIds: {name: id, in: query, required: true, schema: {type: array, items: {type: string}}}
     cluster: {name: cluster, in: query, description: Needed where an id names jobs on several, schema: {type: string}}
@@ -440,6 +657,39 @@ components:
     Ids: {type: [array, string, integer], items: {type: [string, integer]}}
     Texts: {type: [array, string], items: {type: string}}
     Labels: {type: object, additionalProperties: {type: string}}
+    Survey:
+      type: object
+      required: [own_jobs_only, clusters]
+      properties:
+        own_jobs_only: {type: boolean}
+        clusters:
+          type: array
+          description: Those that were polled in this time
+          items:
+            type: object
+            required: [name, since, until, observed]
+            properties:
+              name: {type: string}
+              since: {type: integer}
+              until: {type: integer}
+              observed: {type: number}
+    Spells:
+      type: object
+      required: [count, longest]
+      properties:
+        count: {type: integer}
+        longest: {$ref: "#/components/schemas/Seconds"}
+    Fates:
+      type: object
+      required: [due, would_cancel, started, completed, pending, cancelled, left]
+      properties:
+        due: {type: integer}
+        would_cancel: {type: integer}
+        started: {type: integer, description: Of those due; it includes `completed`}
+        completed: {type: integer}
+        pending: {type: integer}
+        cancelled: {type: integer, description: By qwarden, before they started}
+        left: {type: integer, description: In another way, without starting}
     State:
       enum: [unseen, pending, starting, running, suspended, unknown,
              completed, failed, timeout, interrupted, cancelled, lost]

@@ -1,1 +1,21 @@
-bin_qwardend_SOURCES += daemon/insight/routes.c
+MIGRATIONS += schema/004-views.sql
+
+bin_qwardend_SOURCES += \
+	daemon/insight/advice.c daemon/insight/advice.h \
+	daemon/insight/backup.c \
+	daemon/insight/lengths.c daemon/insight/lengths.h \
+	daemon/insight/margin.c daemon/insight/margin.h \
+	daemon/insight/prune.c daemon/insight/prune.h \
+	daemon/insight/replay.c \
+	daemon/insight/rerun.c daemon/insight/rerun.h \
+	daemon/insight/routes.c daemon/insight/routes.h \
+	daemon/insight/stats.c \
+	daemon/insight/study.c daemon/insight/study.h \
+	daemon/insight/summary.c \
+	daemon/insight/survey.c daemon/insight/survey.h \
+	daemon/insight/timeline.c daemon/insight/timeline.h \
+	daemon/insight/trace.c daemon/insight/trace.h \
+	daemon/insight/trips.c daemon/insight/trips.h \
+	daemon/store/expiry.c daemon/store/expiry.h \
+	daemon/store/past.c daemon/store/past.h \
+	daemon/store/snapshot.c daemon/store/snapshot.h

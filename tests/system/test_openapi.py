@@ -133,6 +133,10 @@ def test_real_replies_match_it(daemon, fake):
     assert call("POST", "/v1/doctor", {"cluster": "test"})["checks"]
     call("GET", "/metrics")
     assert call("POST", "/v1/resume", {})["backlog"]
+    assert call("GET", "/v1/stats")["reasons"]
+    assert call("POST", "/v1/replay", {"config": warden.file.read_text()})["breakers"]
+    assert call("GET", "/v1/summary")["actions"]
+    call("GET", "/v1/backup")
     assert call("DELETE", "/v1/exemptions", id="4")["removed"]
     assert call("DELETE", "/v1/watches", id="4")["removed"]
 

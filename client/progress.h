@@ -1,0 +1,16 @@
+/* Requests that may take long. On a terminal, a line on stderr shows how far the daemon is. */
+#pragma once
+
+#include "client/api.h"
+
+/* Sends GET, or POST with a body, which it takes over, to `path` with the call's `query` flags.
+ * Hands over the reply in pieces, and ends the process on a fault. */
+void progress_stream(struct call *call, const char *path, json_t *body, const char *doing,
+                     void (*take)(void *context, const char *bytes, size_t length), void *context);
+/* The same for a reply in JSON, which the caller frees. With --json it is printed instead, and
+ * NULL is given. */
+json_t *progress_ask(struct call *call, const char *path, json_t *body, const char *doing);
+
+/* Shows or replaces the line, if stderr is a terminal. Clear it before any other output. */
+void progress_show(const char *doing, double share);
+void progress_clear(void);
