@@ -144,21 +144,15 @@ static const char *describe_shortage(const struct survey *s, enum fit fit, const
     }
     if (!example)
         return NULL;
-    const char *name = s->partition->name, *shortage;
+    const char *shortage = "It asks for more than the nodes in service can give";
     if (!have->nodes)
-        shortage = pool_printf(&sentences, "No node that suits it in partition %s is", name);
+        shortage = "No node that suits it is in service";
     else if (have->nodes < s->needs.total.nodes)
-        shortage = pool_printf(&sentences,
-                               "It needs %lld nodes, but too few that suit it in "
-                               "partition %s are",
-                               (long long)s->needs.total.nodes, name);
-    else
-        shortage = pool_printf(&sentences,
-                               "It needs more than the nodes of partition %s offer "
-                               "that are",
-                               name);
-    return pool_printf(&sentences, "%s in service: %s%s is %s.", shortage, example->name,
-                       missing > 1 ? ", for one," : "", trouble(s, example));
+        shortage =
+            pool_printf(&sentences, "It needs %lld nodes, but fewer that suit it are in service",
+                        (long long)s->needs.total.nodes);
+    return pool_printf(&sentences, "%s in partition %s: %s%s is %s.", shortage, s->partition->name,
+                       example->name, missing > 1 ? ", for one," : "", trouble(s, example));
 }
 
 static struct outlook judge_count(const struct survey *s)

@@ -93,6 +93,10 @@ static bool refutes(const struct sjob *job, const struct reason *reason, const s
         return !excludes(p->allow_qos, p->deny_qos, job->qos);
     case REASON_PARTITION_ACCOUNT:
         return !excludes(p->allow_accounts, p->deny_accounts, job->account) && !*p->allow_groups;
+    case REASON_PARTITION_OTHER:
+        /* At submission this code also stands for a time limit that backfill will shorten. */
+        return job->min_minutes && job->min_minutes <= p->max_minutes &&
+               job->minutes > p->max_minutes;
     default:
         return false;
     }
@@ -150,7 +154,7 @@ static const char *doubt_about(const struct sjob *job, const struct trial *trial
     if (strchr(job->partitions, ',') || (job->qos && strchr(job->qos, ',')))
         return "Slurm's reason is about one of its partitions or QOS, and another may take it.";
     if (trial->code == CODE_REFUTED)
-        return "Slurm's reason may be out of date: the settings in force do not rule it out.";
+        return "Whatever Slurm's reason says, the settings now in force do not rule it out.";
     if (trial->code == CODE_CANNOT_TEST)
         return "Slurm names a limit that cannot be checked while accounting does not answer.";
     return NULL;

@@ -52,3 +52,10 @@ tests_tools_slurm_load_SOURCES = tests/tools/slurm-load.c
 tests_tools_slurm_load_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 tests_tools_slurm_load_LDADD = $(SLURM_LIBS)
 endif
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/slurm.test
+TESTS += tests/unit/slurm.test
+tests_unit_slurm_test_SOURCES = tests/unit/slurm.c plugins/slurm/rest/reply.c
+tests_unit_slurm_test_LDADD = plugins/slurm/libjudge.a $(PLUGIN_LIBS) $(CMOCKA_LIBS)
+endif

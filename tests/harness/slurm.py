@@ -112,6 +112,9 @@ class Slurm:
             self.start_node(node)
         until("the nodes to register", lambda: set(self.run(
             "sinfo", "-ahN", "-o%T", "-n", ",".join(self.nodes)).split()) <= {"idle"})
+        self._start_rest()
+
+    def _start_rest(self) -> None:
         if self._wants_rest:
             self.rest.start()
 
@@ -272,13 +275,15 @@ class Slurm:
             self.wait(job, "RUNNING")
         return jobs
 
-    def stage_cori(self, name: str = "cori", user: str | None = None) -> tuple[str, list[str]]:
+    def stage_cori(self, name: str = "cori", user: str | None = None,
+                   partition: str = "main") -> tuple[str, list[str]]:
         """Makes a healthy job show ReqNodeNotAvail: n1 and n2 are busy, and an urgent job waits
-        for them. Returns that job, and the jobs whose end lets it run."""
+        for them, while another node of the partition is in service. Returns that job, and the jobs
+        whose end lets it run."""
         busy = self.occupy("n1", "n2")
         urgent = self.sbatch("-J", "urgent", "-p", "urgent", "-N2")
         self.wait(urgent, "PENDING", Reason="Resources")
-        job = self.sbatch("-J", name, "-C", "fast", user=user, script="true")
+        job = self.sbatch("-J", name, "-p", partition, "-C", "fast", user=user, script="true")
         self.wait(job, "PENDING", Reason="ReqNodeNotAvail")
         return job, [urgent, *busy]
 

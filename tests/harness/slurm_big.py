@@ -31,7 +31,7 @@ class BigSlurm(Slurm):
     def __init__(self, jobs: int = 50_000, node_count: int = 11_000, others: int = 100,
                  **options: Any) -> None:
         options["settings"] = SETTINGS | options.get("settings", {})
-        super().__init__(**options)
+        super().__init__(**{"rest": True, **options})
         self._sizes = jobs, node_count, others
         self._changes = 0
         self.other_user = OTHER_USER if os.getuid() == 0 else ME
@@ -54,6 +54,9 @@ class BigSlurm(Slurm):
         self.lines.append(f"NodeName=nid[00001-{node_count - len(self.nodes):05}] "
                           "NodeAddr=127.0.0.1 Port=1 State=DOWN")
         self.restart()
+
+    def _start_rest(self) -> None:
+        """Left to whoever needs slurmrestd, which takes gigabytes here."""
 
     def change(self, count: int) -> list[str]:
         """Renames this many jobs, others each time, and returns their ids."""

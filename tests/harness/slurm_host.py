@@ -119,8 +119,8 @@ class Host:
 
     def stop(self, name: str) -> None:
         if self.alive(name):
-            os.kill(self.pids[name], signal.SIGTERM)
             os.kill(self.pids[name], signal.SIGCONT)
+            os.kill(self.pids[name], signal.SIGTERM)
             until(f"{name} to stop", lambda: not self.alive(name), timeout=180)
         self.pids.pop(name, None)
 

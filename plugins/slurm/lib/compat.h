@@ -37,6 +37,8 @@ enum { KILL_ANY_USER = 99 };
 #if SINCE(26, 5, 0)
 #define JOB_ARGUMENT(id)                                                                           \
     ((slurm_step_id_t){.job_id = (id), .step_het_comp = NO_VAL, .step_id = NO_VAL})
+#define FREE_CONF slurm_free_conf
 #else
 #define JOB_ARGUMENT(id) (id)
+#define FREE_CONF slurm_free_ctl_conf
 #endif

@@ -144,7 +144,7 @@ const struct controller *transport_open(struct error *err)
         conf->min_job_age && conf->min_job_age < INT_MAX ? (int)conf->min_job_age : INT_MAX;
     controller.atomic = HAVE_KILL_JOBS;
     accounting = text_equal(conf->accounting_storage_type, "accounting_storage/slurmdbd");
-    slurm_free_ctl_conf(conf);
+    FREE_CONF(conf);
     expires = monotonic_now() + CONFIG_KEEPS;
     return &controller;
 }

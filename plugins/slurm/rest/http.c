@@ -180,6 +180,8 @@ static int explain(const struct response *response, const json_t *error, struct 
     if (status == 401 || status == 511 || token_has_expired(&token))
         return error_set(err, "slurmrestd refuses the token (HTTP %ld)%s", status,
                          token_has_expired(&token) ? ", which has expired" : "");
+    if (text_equal(words, "Unspecified error"))
+        words = "it gives no cause, as when the token is wrong or the controller is away";
     if (status == 200 && !error)
         return error_set(err, "slurmrestd's reply is cut short or is not JSON");
     return error_set(err, "slurmrestd answers HTTP %ld%s%.300s", status, *words ? ": " : "", words);

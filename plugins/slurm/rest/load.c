@@ -136,10 +136,18 @@ static int load_site(const char *key, const char *const *members,
                      void (*add)(const json_t *row, void *context), struct error *err)
 {
     struct response response;
-    if (rest_list(rest_path("slurm", rest_server()->api, key, NULL),
-                  &(struct listing){key, members, add, NULL}, 0, &response, err) == 0)
-        return LOAD_NEW;
-    return response.code == CODE_DENIED ? LOAD_DENIED : -1;
+    struct pulse pulse;
+    for (int tries = 0; tries < 2; tries++) {
+        if (rest_list(rest_path("slurm", rest_server()->api, key, NULL),
+                      &(struct listing){key, members, add, NULL}, 0, &response, err) == 0)
+            return LOAD_NEW;
+        if (response.code == CODE_DENIED)
+            return LOAD_DENIED;
+        /* Old versions give no cause. It is a refusal if it lasts while the controller answers. */
+        if (response.status != 500 || response.code || transport_pulse(&pulse, err) < 0)
+            return -1;
+    }
+    return LOAD_DENIED;
 }
 
 static int64_t node_flags(const json_t *row)
