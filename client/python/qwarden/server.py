@@ -51,8 +51,8 @@ class Server:
         nonce, munged = os.urandom(16).hex(), os.environ.get("QWARDEN_MUNGE_SOCKET")
         payload = f"qwarden/1 {nonce} {address.partition('%')[0]} {port}\n".encode() + request
         try:
-            done = subprocess.run(["munge", "-U", str(self._uid), "-t", str(TTL_SECONDS),
-                                   *(["-S", munged] if munged else [])],
+            done = subprocess.run(["munge", f"--restrict-uid={self._uid}", f"--ttl={TTL_SECONDS}",
+                                   *([f"--socket={munged}"] if munged else [])],
                                   input=payload, capture_output=True)
             fault = done.stderr.decode(errors="replace").strip()
             if done.returncode == 0:
