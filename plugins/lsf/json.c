@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "plugins/sdk/scan.h"
 
+#include <ctype.h>
 #include <sys/param.h>
 
 enum { STRING_LIMIT = 16 << 20 };
@@ -54,13 +55,22 @@ static bool take(struct reader *reader, char mark)
     return there;
 }
 
+static bool is_code_escape(const char *at)
+{
+    size_t length = scan_after(at, "\\u") ? 2 : 0;
+    while (length && length < 6 && isxdigit((unsigned char)at[length]))
+        length++;
+    return length == 6;
+}
+
 /* At a backslash. One that starts no escape stands for itself. */
 static void read_escape(struct reader *reader, struct buffer *out)
 {
-    size_t run = 0;
-    while (reader->at[run] == '\\' && reader->at[run + 1] == 'u' &&
-           strspn(reader->at + run + 2, DIGITS "abcdefABCDEF") >= 4)
-        run += 6;
+    size_t run = is_code_escape(reader->at) ? 6 : 0;
+    /* A pair of surrogates is one character. */
+    if (run && strchr("dD", reader->at[2]) && strchr("89abAB", reader->at[3]) &&
+        is_code_escape(reader->at + run))
+        run *= 2;
     if (run) {
         char *quoted = mem_printf("\"%.*s\"", (int)run, reader->at);
         json_t *text = json_loads(quoted, JSON_DECODE_ANY, NULL);

@@ -10,3 +10,10 @@ libexec_lsf_SOURCES = \
 	plugins/lsf/ibm.c plugins/lsf/volclava.c plugins/lsf/dialect.h \
 	plugins/lsf/main.c
 libexec_lsf_LDADD = plugins/lsf/liblsf.a $(PLUGIN_LIBS)
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/lsf.test
+TESTS += tests/unit/lsf.test
+tests_unit_lsf_test_SOURCES = tests/unit/lsf.c
+tests_unit_lsf_test_LDADD = plugins/lsf/liblsf.a $(PLUGIN_LIBS) $(CMOCKA_LIBS)
+endif

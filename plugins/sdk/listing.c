@@ -7,13 +7,23 @@ struct listed *listing_find(const struct listing *listing, const char *id)
     return job;
 }
 
+static const struct job_why *share(struct listing *listing, const struct job_why *why)
+{
+    const char *detail = why->detail ? why->detail : "";
+    unsigned hash;
+    HASH_VALUE(detail, strnlen(detail, 128), hash);
+    const struct job_why **slot = &listing->whys[(hash + why->verdict) % COUNT(listing->whys)];
+    if (!*slot || !job_why_equal(*slot, why)) {
+        const struct job_why *copy = job_why_copy(why);
+        job_why_release(*slot);
+        *slot = copy;
+    }
+    return job_why_hold(*slot);
+}
+
 void listing_put(struct listing *listing, const struct job_facts *facts, const struct job_why *why)
 {
-    if (!listing->last_why || !job_why_equal(listing->last_why, why)) {
-        const struct job_why *copy = job_why_copy(why);
-        job_why_release(listing->last_why);
-        listing->last_why = copy;
-    }
+    const struct job_why *shared = share(listing, why);
     const struct job_facts *copy = job_facts_copy(facts);
     struct listed *job = listing_find(listing, copy->id);
     if (job) {
@@ -25,7 +35,7 @@ void listing_put(struct listing *listing, const struct job_facts *facts, const s
         HASH_ADD_KEYPTR(hh, listing->first, copy->id, strlen(copy->id), job);
     }
     job->facts = copy;
-    job->why = job_why_hold(listing->last_why);
+    job->why = shared;
 }
 
 void listing_doubt(struct listing *listing, const char *id, const char *text)
@@ -53,6 +63,7 @@ void listing_clear(struct listing *listing)
         job_why_release(job->why);
         free(job);
     }
-    job_why_release(listing->last_why);
-    listing->last_why = NULL;
+    for (size_t i = 0; i < COUNT(listing->whys); i++)
+        job_why_release(listing->whys[i]);
+    *listing = (struct listing){0};
 }

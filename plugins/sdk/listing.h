@@ -14,7 +14,7 @@ struct listed {
 
 struct listing {
     struct listed *first;
-    const struct job_why *last_why;
+    const struct job_why *whys[64]; /* recent ones, which many jobs share */
 };
 
 /* How a parser hands over a job. The arguments last only for the call. */

@@ -11,3 +11,10 @@ plugins_sdk_libsdk_a_SOURCES = \
 	plugins/sdk/users.c plugins/sdk/users.h
 
 PLUGIN_LIBS = plugins/sdk/libsdk.a $(COMMON_LIBS)
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/scan.test
+TESTS += tests/unit/scan.test
+tests_unit_scan_test_SOURCES = tests/unit/scan.c
+tests_unit_scan_test_LDADD = $(PLUGIN_LIBS) $(CMOCKA_LIBS)
+endif
