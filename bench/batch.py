@@ -73,7 +73,7 @@ def splitting_time(files: list[Path]) -> float:
     awk = subprocess.Popen(["awk", "-F:", "{ n += NF }", *files])
     usage = os.wait4(awk.pid, 0)[2]
     awk.returncode = 0
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def measure(bench: Bench, title: str, program: str, options: dict[str, str],

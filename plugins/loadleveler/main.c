@@ -75,45 +75,33 @@ static enum plugin_outcome send_order(enum order order, const char *signal,
     return RESULT_FAILED;
 }
 
+static int hello(const struct plugin_config *config, struct error *err)
+{
+    if (batch_path("history_file", &history_file, err) < 0)
+        return -1;
+    queue_setup(config->users);
+    return 0;
+}
+
 static const struct batch loadleveler = {
     .name = "LoadLeveler",
+    .options = (const char *const[]){BATCH_OPTIONS, "history_file", NULL},
+    .cancel_command = "llcancel",
+    .some_id = "localhost.1",
     .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", NULL},
     .reasons = loadleveler_reasons,
     .eligible = "Idle",
     .held = (const char *const[]){"User Hold", NULL},
     .recall_size = 1,
     .recall_interval = SECOND,
+    .hello = hello,
     .id_valid = id_valid,
     .read = queue_read,
     .recall = recall,
     .send = send_order,
 };
 
-static int hello(const struct plugin_config *config, struct error *err)
-{
-    if (batch_path("history_file", &history_file, err) < 0)
-        return -1;
-    queue_setup(config->users);
-    return batch_hello(&loadleveler, config, err);
-}
-
-static int check(int poll_seconds, struct error *err)
-{
-    (void)poll_seconds;
-    (void)err;
-    batch_check("llcancel", "localhost.1");
-    return 0;
-}
-
 int main(void)
 {
-    return plugin_main(&(struct plugin){
-        .options = (const char *const[]){BATCH_OPTIONS, "history_file", NULL},
-        .lag = 30,
-        .hello = hello,
-        .poll = batch_poll,
-        .look = batch_look,
-        .act = batch_act,
-        .check = check,
-    });
+    return batch_main(&loadleveler);
 }

@@ -91,23 +91,6 @@ static enum plugin_outcome send_order(enum order order, const char *signal,
                : RESULT_FAILED;
 }
 
-static const struct batch lsf = {
-    .name = "LSF",
-    .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", "LSB_NTRIES=1", "LSB_DISPLAY_YEAR=y",
-                                      "LSB_HMS_TIME_FORMAT=N", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N",
-                                      "LSB_SUPPRESS_CUSTOM_REASONS=Y", "LSB_JOBID_DISP_LENGTH=10",
-                                      "LSB_BJOBS_FORMAT", "LSB_BJOBS_PENDREASON_LEVEL", NULL},
-    .reasons = lsf_reasons,
-    .eligible = "PEND",
-    .held = (const char *const[]){"PSUSP", "USUSP", NULL},
-    .recall_size = 200,
-    .recall_interval = 10 * SECOND,
-    .id_valid = lsf_id_valid,
-    .read = read_jobs,
-    .recall = recall,
-    .send = send_order,
-};
-
 static int hello(const struct plugin_config *config, struct error *err)
 {
     static const char *const dialects[] = {"ibm", "volclava", NULL};
@@ -129,7 +112,7 @@ static int hello(const struct plugin_config *config, struct error *err)
     /* bjobs takes one name. */
     const char *user = config->users[0];
     ask_setup(user && !config->users[1] && batch_is_name(user) ? user : "all", finished);
-    return batch_hello(&lsf, config, err);
+    return 0;
 }
 
 static void check_retention(int poll_seconds)
@@ -149,10 +132,9 @@ static void check_retention(int poll_seconds)
                  enough ? NULL : "Raise CLEAN_PERIOD in lsb.params, or poll more often.");
 }
 
-static int check(int poll_seconds, struct error *err)
+static void check(bool reachable, int poll_seconds)
 {
-    (void)err;
-    if (batch_check("bkill", "1"))
+    if (reachable)
         check_retention(poll_seconds);
     if (rules.direct_output)
         plugin_check("output", true, "Jobs write their output files as they run.", NULL);
@@ -161,19 +143,32 @@ static int check(int poll_seconds, struct error *err)
                      "LSF spools a job's output until it ends, so output rules see only the files "
                      "that a policy names with `output`.",
                      "Set LSB_STDOUT_DIRECT=Y in lsf.conf, and LSF_ENVDIR in the cluster's env.");
-    return 0;
 }
+
+static const struct batch lsf = {
+    .name = "LSF",
+    .options =
+        (const char *const[]){BATCH_OPTIONS, "dialect", "list_finished", "requeue_window", NULL},
+    .cancel_command = "bkill",
+    .some_id = "1",
+    .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", "LSB_NTRIES=1", "LSB_DISPLAY_YEAR=y",
+                                      "LSB_HMS_TIME_FORMAT=N", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N",
+                                      "LSB_SUPPRESS_CUSTOM_REASONS=Y", "LSB_JOBID_DISP_LENGTH=10",
+                                      "LSB_BJOBS_FORMAT", "LSB_BJOBS_PENDREASON_LEVEL", NULL},
+    .reasons = lsf_reasons,
+    .eligible = "PEND",
+    .held = (const char *const[]){"PSUSP", "USUSP", NULL},
+    .recall_size = 200,
+    .recall_interval = 10 * SECOND,
+    .hello = hello,
+    .check = check,
+    .id_valid = lsf_id_valid,
+    .read = read_jobs,
+    .recall = recall,
+    .send = send_order,
+};
 
 int main(void)
 {
-    return plugin_main(&(struct plugin){
-        .options = (const char *const[]){BATCH_OPTIONS, "dialect", "list_finished",
-                                         "requeue_window", NULL},
-        .lag = 30,
-        .hello = hello,
-        .poll = batch_poll,
-        .look = batch_look,
-        .act = batch_act,
-        .check = check,
-    });
+    return batch_main(&lsf);
 }

@@ -325,7 +325,8 @@ static void judge(struct record *record, const struct record_rules *rules, struc
         facts->protected = "it was forwarded to another cluster";
         overrule(why, "Forwarded", VERDICT_QUEUED, "It waits in another cluster.");
     } else if (text_equal(facts->native_state, "PSUSP")) {
-        if (rules->volclava || !scan_after(why->reason, "HeldBy") || why->verdict != VERDICT_WAITING)
+        if (rules->volclava || !scan_after(why->reason, "HeldBy") ||
+            why->verdict != VERDICT_WAITING)
             overrule(why, "Held", VERDICT_WAITING, "It is held.");
     } else if (is_to_come(record, FIELD_SPECIFIED_START_TIME, facts, rules->now)) {
         overrule(why, "BeginTime", VERDICT_WAITING, "Its start time has not come.");

@@ -7,9 +7,14 @@
 #include "plugins/sdk/users.h"
 
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+/* It also covers the time that bkill takes to go from SIGINT to SIGKILL. */
+#define DEFAULT_LAG (30 * SECOND)
+
 struct batch_setup batch_setup;
+static struct plugin plugin;
 
 int batch_switch(const char *option, bool *value, struct error *err)
 {
@@ -50,14 +55,18 @@ int batch_duration(const char *option, int64_t *value, struct error *err)
     return text && duration_parse(text, value, err) < 0 ? plugin_blame(option) : 0;
 }
 
-int batch_hello(const struct batch *batch, const struct plugin_config *config, struct error *err)
+static int hello(const struct plugin_config *config, struct error *err)
 {
+    const struct batch *batch = batch_setup.scheduler;
+    int64_t lag = DEFAULT_LAG;
     batch_setup = (struct batch_setup){batch, config, true, batch->recall_interval};
     const char *bin_dir = NULL;
-    if (batch_path("bin_dir", &bin_dir, err) < 0 ||
+    if (batch->hello(config, err) < 0 || batch_duration("lag", &lag, err) < 0 ||
+        batch_path("bin_dir", &bin_dir, err) < 0 ||
         batch_switch("hold", &batch_setup.hold, err) < 0 ||
         batch_duration("history_interval", &batch_setup.recall_interval, err) < 0)
         return -1;
+    plugin.lag = (int)((MIN(lag, HOUR) + SECOND - 1) / SECOND);
     command_setup(bin_dir, batch->settings);
     return reasons_setup(batch->name, batch->reasons, json_object_get(config->options, "reasons"),
                          err);
@@ -106,7 +115,7 @@ bool batch_same_job(const struct job_facts *a, const struct job_facts *b)
            (a->submitted == b->submitted || a->submitted % 60 == 0 || b->submitted % 60 == 0);
 }
 
-int batch_poll(bool full, struct error *err)
+static int poll_all(bool full, struct error *err)
 {
     (void)full;
     batch_begin();
@@ -144,7 +153,8 @@ static void check_cancel(const char *command)
                             : "is there; it cancels other users' jobs only if this account is an "
                               "administrator of the scheduler, which no harmless command shows";
     char *text = mem_printf("%s %s.", command, exists ? reach : "is not there");
-    plugin_check("cancel", exists, text, exists ? NULL : "Set bin_dir to the folder that holds it.");
+    plugin_check("cancel", exists, text,
+                 exists ? NULL : "Set bin_dir to the folder that holds it.");
     free(text);
 }
 
@@ -166,8 +176,10 @@ static void check_history(const char *some_id)
                      "leaves the queue with no ending seen is `lost`.");
 }
 
-bool batch_check(const char *cancel_command, const char *some_id)
+static int check(int poll_seconds, struct error *unused)
 {
+    (void)unused;
+    const struct batch *batch = batch_setup.scheduler;
     struct listing jobs = {0};
     struct error err;
     batch_begin();
@@ -181,8 +193,22 @@ bool batch_check(const char *cancel_command, const char *some_id)
                              "cluster the bin_dir and env that it needs.");
     if (reachable)
         check_visible(&jobs);
-    check_cancel(cancel_command);
-    check_history(some_id);
     listing_clear(&jobs);
-    return reachable;
+    check_cancel(batch->cancel_command);
+    check_history(batch->some_id);
+    if (batch->check)
+        batch->check(reachable, poll_seconds);
+    return 0;
+}
+
+int batch_main(const struct batch *batch)
+{
+    batch_setup.scheduler = batch;
+    plugin = (struct plugin){.options = batch->options,
+                             .hello = hello,
+                             .poll = poll_all,
+                             .look = batch_look,
+                             .act = batch_act,
+                             .check = check};
+    return plugin_main(&plugin);
 }

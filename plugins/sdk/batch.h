@@ -6,7 +6,7 @@
 #include "plugins/sdk/plugin.h"
 #include "plugins/sdk/reasons.h"
 
-#define BATCH_OPTIONS "bin_dir", "reasons", "hold", "history_interval"
+#define BATCH_OPTIONS "bin_dir", "reasons", "hold", "history_interval", "lag"
 
 enum order {
     ORDER_CANCEL = ACT_CANCEL,
@@ -18,13 +18,19 @@ enum order {
 
 struct batch {
     const char *name;
-    const char *const *settings; /* see command_setup */
+    const char *const *options;           /* BATCH_OPTIONS and its own; NULL-terminated */
+    const char *cancel_command, *some_id; /* for a check, which asks history about that id */
+    const char *const *settings;          /* see command_setup */
     const struct reason *reasons;
     const char *eligible;    /* the native state of a job that may start at any moment */
     const char *const *held; /* the native states that ORDER_HOLD leads to; NULL-terminated */
     size_t recall_size;      /* how many jobs of one owner `recall` takes at once */
     int64_t recall_interval; /* the default of `history_interval` */
 
+    /* Reads its own options. */
+    int (*hello)(const struct plugin_config *config, struct error *err);
+    /* Adds its own checks to `reachable`, `visible`, `cancel` and `accounting`. May be NULL. */
+    void (*check)(bool reachable, int poll_seconds);
     /* Whether the id names one job or group, and is safe on a command line. */
     bool (*id_valid)(const char *id);
     /* Reads these jobs or groups afresh, or with `count` 0 all. Fails unless a job that is left out
@@ -39,22 +45,13 @@ struct batch {
                                 struct error *err);
 };
 
-/* In hello: reads BATCH_OPTIONS. */
-int batch_hello(const struct batch *batch, const struct plugin_config *config, struct error *err);
+/* As plugin_main. Each poll starts with no plugin_warning. */
+int batch_main(const struct batch *batch);
+
 /* In hello: these leave `value` as it is if the option is absent. */
 int batch_switch(const char *option, bool *value, struct error *err);
 int batch_path(const char *option, const char **value, struct error *err);
 int batch_duration(const char *option, int64_t *value, struct error *err);
-
-/* These fit struct plugin. Each poll starts with no plugin_warning. */
-int batch_poll(bool full, struct error *err);
-int batch_look(const struct job_ref *jobs, size_t count, struct error *err);
-int batch_act(enum plugin_act act, const char *signal, const struct job_ref *jobs, size_t count,
-              struct error *err);
-
-/* Starts a check with `reachable`, `visible`, `cancel` and `accounting`, for which history is asked
- * about `some_id`. False if the scheduler is unreachable. */
-bool batch_check(const char *cancel_command, const char *some_id);
 
 /* Whether an entry of `users` can go on a command line as a user's name. */
 bool batch_is_name(const char *user);

@@ -37,8 +37,9 @@ static bool answers(const struct job_ref *ref, const struct job_facts *job)
 static bool answer_from(const struct listing *jobs, const struct job_ref *ref)
 {
     const struct listed *exact = listing_find(jobs, ref->facts.id);
-    if (exact && exact->facts->state == STATE_UNSEEN) {
-        plugin_result(ref->facts.id, RESULT_UNSURE, exact->why->detail);
+    const struct listed *doubt = exact ? exact : listing_find(jobs, ref->facts.group);
+    if (doubt && doubt->facts->state == STATE_UNSEEN) {
+        plugin_result(ref->facts.id, RESULT_UNSURE, doubt->why->detail);
         return true;
     }
     bool any = false;

@@ -22,6 +22,11 @@ bool batch_same_owner(const struct job_facts *a, const struct job_facts *b);
 /* Whether two records of one id are the same job, and not a recycled id. */
 bool batch_same_job(const struct job_facts *a, const struct job_facts *b);
 
+/* These fit struct plugin. */
+int batch_look(const struct job_ref *refs, size_t count, struct error *err);
+int batch_act(enum plugin_act act, const char *signal, const struct job_ref *refs, size_t count,
+              struct error *err);
+
 /* Releases the hold, if the job is in one that a cancel decided at `intent` may have placed. */
 bool batch_undo_hold(const struct job_facts *job, int64_t intent);
 /* Releases the holds that earlier cancels have left. */

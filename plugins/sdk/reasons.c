@@ -73,8 +73,8 @@ static void recognise(struct sentence *sentence)
     sentence->order = row - known;
     sentence->reason = *row;
     if (site && !row->code)
-        sentence->reason = (struct reason){site->code, .scope = sentence->counted ? SCOPE_HOST
-                                                                                  : SCOPE_JOB};
+        sentence->reason =
+            (struct reason){site->code, .scope = sentence->counted ? SCOPE_HOST : SCOPE_JOB};
     if (site)
         sentence->reason.verdict = site->verdict;
 }

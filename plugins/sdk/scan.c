@@ -61,7 +61,8 @@ bool scan_time(const char *text, int64_t latest, int64_t *time)
     if (!format)
         return false;
     if (strchr(format, 'Y')) {
-        *time = join_time(parts, strchr(format, 'Z') && !strstr(text, "UTC") && !strstr(text, "GMT"));
+        *time =
+            join_time(parts, strchr(format, 'Z') && !strstr(text, "UTC") && !strstr(text, "GMT"));
         return *time > 0;
     }
     time_t bound = latest;

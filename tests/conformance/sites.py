@@ -143,6 +143,7 @@ class RealSlurm(Site):
 
 class RealSlurmRest(RealSlurm):
     plugin = "slurmrest"
+    requeues = False
 
 
 SITES = {"lsf": SimulatedLsf, "volclava": SimulatedVolclava, "loadleveler": SimulatedLoadLeveler,

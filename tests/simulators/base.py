@@ -81,7 +81,8 @@ class Simulator:
         self.folder = Path(folder)
         self.bin_dir = self.folder / "bin"
         self.env: dict[str, str] = {}
-        self.options: dict[str, Any] = {"bin_dir": str(self.bin_dir), "history_interval": "0.1s"}
+        self.options: dict[str, Any] = {"bin_dir": str(self.bin_dir), "history_interval": "0.1s",
+                                        "lag": "2s"}
         self.jobs: list[Job] = []
         self.settings: dict[str, Any] = {"next": 100, "faults": []}
         self.active: set[str] = set()

@@ -21,5 +21,6 @@ def can(folder: Path, command: str, out: str | Path = "", err: str = "", status:
             path.write_bytes(os.fsencode(text))
         pattern = f"*{shlex.quote(f' {argument} ')}*" if argument else "*"
         script += f"{pattern}) cat {shlex.quote(str(path))};;\n"
-    (folder / command).write_text(f"{script}esac\nprintf %s {shlex.quote(err)} >&2\nexit {status}\n")
+    script += f"esac\nprintf %s {shlex.quote(err)} >&2\nexit {status}\n"
+    (folder / command).write_text(script)
     (folder / command).chmod(0o755)

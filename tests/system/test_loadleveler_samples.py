@@ -59,7 +59,7 @@ def test_long_listing(read, path):
         with pytest.raises(PluginError, match="cut off"):
             read(text)
         text += ONE
-    assert list(read(text).values()) == [expected(part) for part in text.split("===== Job Step")[1:]]
+    assert list(read(text).values()) == list(map(expected, text.split("===== Job Step")[1:]))
 
 
 def test_relative_output_and_hosts(read):

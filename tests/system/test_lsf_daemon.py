@@ -52,7 +52,8 @@ def test_two_jobs_of_one_name_and_one_watch(daemon, lsf):
 
 
 def test_wait_tells_the_endings_apart(daemon, lsf):
-    endings = {0: {}, 1: {"exit_code": None}, 12: {"exit_code": 140, "exit_reason": "TERM_RUNLIMIT"},
+    endings = {0: {}, 1: {"exit_code": None},
+               12: {"exit_code": 140, "exit_reason": "TERM_RUNLIMIT"},
                13: {"exit_code": None, "exit_reason": "TERM_PREEMPT"},
                14: {"exit_code": 130, "exit_reason": "TERM_OWNER"}}
     ids = {status: lsf.submit() for status in endings}
@@ -105,7 +106,7 @@ def test_a_bad_answer_shows_in_health_and_ends_no_job(daemon, lsf, fault, words)
 
 def test_a_job_that_is_listed_late_and_one_that_never_is(daemon, lsf):
     id = lsf.submit(listed=False, in_history=False)
-    warden = daemon(lsf.cluster(poll=POLL, unseen_grace="1s"))
+    warden = daemon(lsf.cluster(poll=POLL, unseen_grace="1s", lag="20s"))
     assert warden.cli("watch", id, "--max-pending", "1h").returncode == 0
     warden.polls(5)
     assert warden.job(id)["state"] == "unseen"

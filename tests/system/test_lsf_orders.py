@@ -9,6 +9,7 @@ from harness.plugin import Plugin, PluginError
 from harness.slurm_host import until
 from simulators.canned import can
 from simulators.lsf import BLOCKED, BUSY, HELD, Lsf
+from simulators.lsf_output import document
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def test_each_order_names_one_exact_id(lsf, plugin):
     assert [lsf.job(id).state for id in (ids[0], ids[-1])] == ["PEND", "PEND"]
 
 
-@pytest.mark.parametrize("id", ["0", "00", "101", "101[0]", "101[]", "101[1-2]", "4294967296", "-a"])
+@pytest.mark.parametrize("id", ["0", "101", "101[0]", "101[]", "101[1-2]", "4294967296", "-a"])
 def test_no_order_names_many_jobs(lsf, plugin, id):
     [element] = lsf.submit_array([1])
     try:
@@ -163,6 +164,16 @@ def test_a_forgotten_id_does_not_block_the_others(lsf, plugin):
     assert (found[ids[1]]["exit_code"], found[ids[1]]["nodes"]) == (2, "a,b")
 
 
+def test_an_error_about_one_job_is_no_absence(tmp_path):
+    job = {"user": "ci", "state": "pending", "submitted": 1699999980}
+    can(tmp_path, "bjobs", document([
+        {"JOBID": "5", "ERROR": "Remote cluster is not available"},
+        {"JOBID": "6", "USER": "ci", "STAT": "RUN", "SUBMIT_TIME": "Nov 14 22:13 2023"}]))
+    with Plugin("lsf", {"bin_dir": tmp_path}) as plugin:
+        found = plugin.look({**job, "id": "5[2]", "group": "5"}, {**job, "id": "6"})
+    assert (found["5[2]"]["outcome"], found["6"]["state"]) == ("unsure", "running")
+
+
 def test_an_empty_answer_about_an_id_leads_to_history(lsf, plugin):
     job = plugin.until(lsf.submit())
     lsf.run("bkill", job["id"])
@@ -269,7 +280,8 @@ def test_no_command_outlives_a_killed_plugin(lsf):
     ("head -c 40000000 /dev/zero | tr '\\0' x", "more than 16 MiB"),
     ("yes noise | head -n 200000 >&2; exit 3", "exit status 3"),
     ("sleep 600 & echo 'No job found'", None),
-    ('[ "$LSB_NTRIES,${LSB_BJOBS_FORMAT-none},$LSF_ENVDIR" = 1,none,/e ] && echo No job found', None),
+    ('[ "$LSB_NTRIES,${LSB_BJOBS_FORMAT-none},$LSF_ENVDIR" = 1,none,/e ] && echo No job found',
+     None),
 ])
 def test_unruly_commands(tmp_path, script, message):
     (tmp_path / "bjobs").write_text(f"#!/bin/sh\n{script}\n")

@@ -68,7 +68,8 @@ def test_pending(read, name):
 
 def test_killed(read):
     job = read(capture("bjobs-json-killed.json"))["7"]
-    assert (job["state"], job["cancelled_by"], job.get("exit_code")) == ("cancelled", "user01", None)
+    assert (job["state"], job["cancelled_by"]) == ("cancelled", "user01")
+    assert "exit_code" not in job
 
 
 def test_held(read):

@@ -52,9 +52,10 @@ static void no_cut_list_passes(void **state)
 
 static void an_id_names_one_job(void **state)
 {
-    static const char *const bad[] = {"",     "0",    "07",    "-1",     "7 ",         "7[0]",
-                                      "7[]",  "7[1",  "7[1]x", "7[1,2]", "2147483648", "7[4294967296]",
-                                      "7@b",  "[1]"};
+    static const char *const bad[] = {"",      "0",      "07",         "-1",
+                                      "7 ",    "7[0]",   "7[]",        "7[1",
+                                      "7[1]x", "7[1,2]", "2147483648", "7[4294967296]",
+                                      "7@b",   "[1]"};
     (void)state;
     assert_true(lsf_id_valid("2147483646") && lsf_id_valid("7[12]"));
     for (size_t i = 0; i < COUNT(bad); i++)
