@@ -71,7 +71,7 @@ static int64_t read_gres(char *item, const char **name)
 {
     *name = item + (strncmp(item, "gres/", 5) == 0 || strncmp(item, "gres:", 5) == 0 ? 5 : 0);
     item[strcspn(item, "(")] = '\0';
-    char *last = strrchr(*name, strchr(*name, '=') ? '=' : ':'), *unit;
+    char *last = strrchr(item + (*name - item), strchr(item, '=') ? '=' : ':'), *unit;
     if (!last || !isdigit((unsigned char)last[1]))
         return 1;
     int64_t count = MIN(strtoll(last + 1, &unit, 10), INT32_MAX);
