@@ -143,7 +143,11 @@ class RealSlurm(Site):
 
 class RealSlurmRest(RealSlurm):
     plugin = "slurmrest"
-    requeues = False
+
+    @property
+    def requeues(self):
+        """The API has it from v0.0.45."""
+        return self.slurm.release >= (26, 5)
 
 
 SITES = {"lsf": SimulatedLsf, "volclava": SimulatedVolclava, "loadleveler": SimulatedLoadLeveler,
