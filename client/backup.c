@@ -7,6 +7,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,7 @@ static void on_signal(int number)
 static noreturn void fail_writing(const struct copy *copy)
 {
     int fault = errno;
+    remove_partial();
     progress_clear();
     fail(EXIT_FAILURE, "cannot write %s: %s", copy->name, strerror(fault));
 }
@@ -48,15 +50,11 @@ static noreturn void fail_writing(const struct copy *copy)
 static void open_partial(struct copy *copy)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
-    struct stat status;
-    if (lstat(copy->name, &status) == 0)
-        fail(EXIT_USAGE, "%s exists already; name a new file", copy->name);
     char *name = mem_printf("%s.part-XXXXXX", copy->name);
     int fd = mkostemp(name, O_CLOEXEC);
     if (fd < 0 || !(copy->file = fdopen(fd, "w")))
         fail_writing(copy);
     partial = name;
-    atexit(remove_partial);
     for (size_t i = 0; i < COUNT(signals); i++)
         if (signal(signals[i], on_signal) == SIG_IGN)
             signal(signals[i], SIG_IGN);
@@ -74,6 +72,8 @@ static double whole_size(const struct copy *copy)
 static void take(void *context, const char *bytes, size_t length)
 {
     struct copy *copy = context;
+    if (!copy->file)
+        open_partial(copy);
     for (size_t i = 0; i < length && copy->bytes + i < HEADER; i++)
         copy->header[copy->bytes + i] = bytes[i];
     if (fwrite(bytes, 1, length, copy->file) < length)
@@ -90,19 +90,38 @@ static void give_name(const struct copy *copy)
     if (fflush(copy->file) != 0 || fsync(fileno(copy->file)) < 0 || fclose(copy->file) != 0 ||
         (link(partial, copy->name) < 0 && (errno == EEXIST || rename(partial, copy->name) < 0)))
         fail_writing(copy);
+    remove_partial();
+}
+
+/* Before the daemon goes to the trouble. */
+static void check_name(const struct copy *copy)
+{
+    struct stat status;
+    if (!*copy->name)
+        fail(EXIT_USAGE, "the file's name is empty");
+    if (lstat(copy->name, &status) == 0)
+        fail(EXIT_USAGE, "%s exists already; name a new file", copy->name);
+    char *path = mem_copy(copy->name);
+    if (access(dirname(path), W_OK) < 0)
+        fail_writing(copy);
+    free(path);
 }
 
 static int run(struct call *call)
 {
-    struct copy copy = {.name = call_operand(call, 0), .file = stdout};
-    bool piped = strcmp(copy.name, "-") == 0;
+    bool piped = strcmp(call_operand(call, 0), "-") == 0;
+    struct copy copy = {.name = call_operand(call, 0), .file = piped ? stdout : NULL};
     if (piped && isatty(STDOUT_FILENO))
         fail(EXIT_USAGE, "the copy is not text; name a file, or redirect the output");
-    if (!*copy.name)
-        fail(EXIT_USAGE, "the file's name is empty");
     if (!piped)
-        open_partial(&copy);
-    progress_stream(call, "/v1/backup", NULL, "Copying the database", take, &copy);
+        check_name(&copy);
+    struct error err;
+    int status =
+        progress_stream(call, "/v1/backup", NULL, "Copying the database", take, &copy, &err);
+    if (status) {
+        remove_partial();
+        fail(status, "%s", err.text);
+    }
     if (piped)
         return 0;
     give_name(&copy);

@@ -4,11 +4,13 @@
 #include "client/api.h"
 
 /* Sends GET, or POST with a body, which it takes over, to `path` with the call's `query` flags.
- * Hands over the reply in pieces, and ends the process on a fault. */
-void progress_stream(struct call *call, const char *path, json_t *body, const char *doing,
-                     void (*take)(void *context, const char *bytes, size_t length), void *context);
-/* The same for a reply in JSON, which the caller frees. With --json it is printed instead, and
- * NULL is given. */
+ * Hands over the reply in pieces, and gives 0 or an exit status. A fault that comes before the
+ * daemon has begun to answer ends the process. */
+int progress_stream(struct call *call, const char *path, json_t *body, const char *doing,
+                    void (*take)(void *context, const char *bytes, size_t length), void *context,
+                    struct error *err);
+/* For a reply in JSON, which the caller frees. Any fault ends the process. With --json it is
+ * printed instead, and NULL is given. */
 json_t *progress_ask(struct call *call, const char *path, json_t *body, const char *doing);
 
 /* Shows or replaces the line, if stderr is a terminal. Clear it before any other output. */

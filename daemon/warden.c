@@ -9,6 +9,7 @@
 #include "daemon/base/loop.h"
 #include "daemon/config/advice.h"
 #include "daemon/engine/outside.h"
+#include "daemon/insight/prune.h"
 #include "daemon/link.h"
 #include "daemon/notify/notify.h"
 #include "daemon/output/output.h"
@@ -102,6 +103,7 @@ static void start(struct config *config)
     metrics_start();
     notify_start(self.engine);
     output_start(self.engine);
+    prune_start(self.engine);
     struct cluster *cluster;
     CLUSTERS_EACH (cluster, self.engine)
         link_update(cluster, false);
@@ -200,6 +202,7 @@ static void shut_down(void)
     if (started)
         output_stop();
     notify_stop();
+    prune_stop();
     store_close(self.store);
     notify_free();
     metrics_stop();

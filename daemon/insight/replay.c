@@ -55,14 +55,17 @@ static int read_config(struct replay *replay, struct error *err)
     for (size_t i = 0; i < config->cluster_count; i++) {
         struct cluster_config *cluster = &config->clusters[i];
         const json_t *greeting = json_object_get(replay->greetings, cluster->plugin);
-        cluster->reasons = json_deep_copy(greeting);
+        if (greeting && config_greeted(cluster, greeting, err) < 0)
+            return -1;
         if (!greeting)
             add_note(replay, mem_printf("The daemon does not run the plugin of cluster %s, so its "
                                         "options and the file's reasons are not checked.",
                                         cluster->name));
         all_known &= greeting != NULL;
     }
-    return all_known ? config_check_reasons(config, err) : 0;
+    if (all_known && config_check_reasons(config, err) < 0)
+        return -1;
+    return config_check_warnings(config, err);
 }
 
 static void note_other_rules(struct replay *replay, const struct policy *policy)
@@ -260,6 +263,6 @@ void replay_post(struct request *request)
     replay->greetings = json_object();
     for (size_t i = 0; i < running->cluster_count; i++)
         json_object_set_new(replay->greetings, running->clusters[i].plugin,
-                            json_deep_copy(running->clusters[i].reasons));
+                            json_deep_copy(running->clusters[i].greeting));
     survey_start(&replay->survey, &ops, request);
 }

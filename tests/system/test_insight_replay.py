@@ -18,7 +18,8 @@ def replay(daemon, fake):
         warden = past.load(daemon(fake.stanza()))
 
         def run(*policies, stanza=None, **query):
-            config = {"clusters": {"cori": fake.stanza(**stanza or {})}, "policies": policies}
+            config = {"clusters": {"cori": fake.stanza(**stanza or {})}, "policies": policies,
+                      "notify": [{"command": "/bin/true"}]}
             return warden.post("replay", config=json.dumps(config), cluster="cori", **query)
         return run
     return load
@@ -180,10 +181,12 @@ def test_a_limit_cuts_the_list_but_not_the_counts_and_keeps_those_that_started(r
 
 
 @pytest.mark.parametrize("policy, stanza", [
-    ("max_bloked: 1h", ""), ("max_blocked: 30", ""), ("blocked_reasons: [Priorty]", "")])
+    ("max_bloked: 1h", ""), ("max_blocked: 30", ""), ("blocked_reasons: [Priorty]", ""),
+    ("max_blocked: 1h", "    fle: x\n"), ("max_blocked: 1h\n    warn_before: 1h", "")])
 def test_a_bad_file_gets_the_sentence_that_a_reload_gives(daemon, fake, policy, stanza):
     warden = daemon(fake.stanza())
-    assert not warden.reload(f"clusters:\n  test:\n    plugin: {fake.stanza()['plugin']}\n"
+    assert not warden.reload(f"socket: {warden.socket}\ndatabase: {warden.database}\n"
+                             f"clusters:\n  test:\n    plugin: {fake.stanza()['plugin']}\n"
                              f"    file: {fake.file}\n{stanza}"
                              f"policies:\n  - name: a\n    {policy}\n")
     result = warden.cli("replay", "--config", warden.file)
@@ -197,7 +200,7 @@ def test_nothing_that_the_file_names_is_run_or_made(daemon, fake, tmp_path):
     plugin.chmod(0o755)
     (tmp_path / "made").mkdir()
     config = {"database": f"{tmp_path}/made/db", "socket": f"{tmp_path}/made/socket",
-              "clusters": {"test": {"plugin": str(plugin)}},
+              "clusters": {"test": {"plugin": str(plugin)}}, "notify": [{"command": str(plugin)}],
               "policies": [{"name": "a", "max_silence": "1h"}]}
     warden = daemon(fake.stanza())
     notes = " ".join(warden.post("replay", config=json.dumps(config))["notes"])

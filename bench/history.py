@@ -1,0 +1,126 @@
+"""Reading history, with 10 million changes stored against 100,000.
+
+Both are a month of the same model of Cori, with an action for each job that was hopeless."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+
+from bench.core import Bench, mebibytes, median_time, seconds, timed
+from harness.cori import Cori
+from harness.daemon import QWARDEN, Connection, Daemon
+from harness.fake import Fake
+
+SMALL, LARGE = 100_000, 10_000_000
+CHANGES_A_JOB, DAYS = 11.4, 30
+RULES = {"name": "site", "action": "cancel", "max_transient": "30m", "max_blocked": "6h",
+         "max_doomed": "1h", "max_pending": "7d"}
+
+
+class Site:
+    """A daemon with a history of about this many changes."""
+
+    def __init__(self, stack: ExitStack, changes: int) -> None:
+        self.fake = Fake(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.warden = stack.enter_context(Daemon({"clusters": {"live": self.fake.stanza(poll="1s")}}))
+        month = Cori(changes, DAYS, int(changes / CHANGES_A_JOB / DAYS), backfills_a_day=48)
+        for first, job, _ in month.past.jobs:
+            if job["id"] in month.hopeless:
+                month.past.action(job, month.past.moments[first])
+        month.past.load(self.warden)
+        self.acted_on = month.past.actions[len(month.past.actions) // 2]["of"]["id"]
+        self.config = self.warden.dir / "new.yaml"
+        self.config.write_text(json.dumps({"clusters": {"cori": self.fake.stanza()},
+                                           "policies": [RULES]}))
+
+    def number(self, query: str) -> int:
+        with closing(sqlite3.connect(f"file:{self.warden.database}?mode=ro", uri=True)) as db:
+            return int(db.execute(query).fetchone()[0])
+
+    def command(self, line: str) -> None:
+        words = line.format(id=self.acted_on, config=self.config).split()
+        subprocess.run([QWARDEN, *words], env=self.warden.env, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL, check=True)
+
+    def request(self, target: str) -> None:
+        with closing(Connection(self.warden.socket)) as connection:
+            connection.request("GET", f"/v1/{target}")
+            reply = connection.getresponse()
+            assert reply.status == 200
+            while reply.read(1 << 20):
+                pass
+
+
+def fair_time(call: Callable[[], object]) -> float:
+    first = timed(call)
+    return first if first > 2 else median_time(call, 3 if first > 0.2 else 21)
+
+
+def disk(bench: Bench, site: Site) -> None:
+    stored = site.number("SELECT count(*) FROM changes")
+    size = site.number("SELECT sum(pgsize) FROM dbstat WHERE name LIKE 'changes%' OR name = 'polls'")
+    bench.at_most("disk for a change, with its index and the polls", size / stored, 64, "bytes")
+    rest = site.warden.database.stat().st_size - size
+    bench.note("disk for a job, besides", f"{rest / site.number('SELECT count(*) FROM jobs'):.0f} "
+               "bytes")
+
+    ids = [str(10**8 + n) for n in range(10_000)]
+    pages = []
+    for flip in range(11):
+        reason = ["Priority", "ReqNodeNotAvail"][flip % 2]
+        site.fake.put(*ids, reason=reason, verdict=["queued", "transient"][flip % 2])
+        site.warden.until_job(ids[-1], reason=reason)
+        site.warden.post("pause")  # answers once all is on disk
+        pages.append(site.number("PRAGMA page_count"))
+    grown = (pages[-1] - pages[0]) * site.number("PRAGMA page_size")
+    bench.at_most("growth of the file as a plugin flips 10,000 reasons", grown / (10 * len(ids)), 64,
+                  "bytes a change")
+
+
+def beside_a_long_read(bench: Bench, site: Site) -> None:
+    why = partial(site.request, f"jobs/cori/{site.acted_on}")
+    idle = sorted(timed(why) for _ in range(500))
+    long_read = threading.Thread(target=site.command, args=("stats",))
+    long_read.start()
+    busy = []
+    while long_read.is_alive():
+        busy.append(timed(why))
+    bench.note("99th percentile of a job's history: idle, and during stats",
+               f"{seconds(idle[495])}, {seconds(sorted(busy)[len(busy) * 99 // 100])}")
+
+
+def run(bench: Bench) -> None:
+    with ExitStack() as stack:
+        small = Site(stack, SMALL)
+        large = Site(stack, int(os.environ.get("QWARDEN_CHANGES", LARGE)))
+        for site in small, large:
+            bench.note(f"{site.number('SELECT count(*) FROM changes'):,} changes",
+                       f"{site.number('SELECT count(*) FROM jobs'):,} jobs, "
+                       f"{site.number('SELECT count(*) FROM actions'):,} actions, "
+                       f"{site.warden.database.stat().st_size / 2**20:.0f} MiB")
+
+        for line in ["why {id}", "history {id}", "history --limit 20"]:
+            ours, base = (median_time(partial(site.command, line), 101) for site in (large, small))
+            bench.within(line.format(id="ID"), ours, base, 2)
+        for line in ["history", "history --since 24h --user amber", "status {id}",
+                     "status --since 1h", "status --since 24h --state failed",
+                     "status --name run7 --user amber", "status --workdir /scratch/none",
+                     "status --label none", "nodes --since 7d", "report --since 24h",
+                     "report --since 30d --html", "stats --since 7d", "stats",
+                     "replay --config {config} --since 7d", "replay --config {config}", "backup -"]:
+            times = (fair_time(partial(site.command, line)) for site in (small, large))
+            bench.note(line.format(id="ID", config="FILE"), ", then ".join(map(seconds, times)))
+        for name, back in [("the last 10,000 events", 10_000), ("all events", LARGE * 10)]:
+            times = (fair_time(partial(site.request, "events?follow=0&after=" + str(
+                max(site.number("SELECT max(seq) FROM changes") - back, 0))))
+                for site in (small, large))
+            bench.note(name, ", then ".join(map(seconds, times)))
+        beside_a_long_read(bench, large)
+        bench.note("the daemon's peak memory", f"{mebibytes(large.warden.pid, 'VmHWM'):.0f} MiB")
+        disk(bench, large)
