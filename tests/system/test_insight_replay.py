@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from harness.command import example
 from harness.past import DAY, HOUR, MINUTE, Past
 from harness.slurm_host import until
 
@@ -229,3 +230,8 @@ def test_the_command(daemon, fake, tmp_path):
                           (["--config", "/dev/zero"], "larger than 1 MiB")]:
         result = warden.cli("replay", *args)
         assert result.returncode == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize("step", ["1. Install, and observe", "3. Try the new file on the past"])
+def test_the_files_in_the_roll_out_guide_are_valid(daemon, fake, step):
+    assert daemon(fake.stanza()).post("replay", config=example("roll-out.md", step))["rules"]
