@@ -217,7 +217,9 @@ json_t *api_take_rows(struct call *call, const char *name,
                       void (*take)(void *context, const json_t *row), void *context)
 {
     struct buffer *text = &call->api->text;
-    char *opening = mem_printf("\"%s\":[", name), *first = strstr(buffer_text(text), opening);
+    buffer_text(text);
+    char *opening = mem_printf("\"%s\":[", name),
+         *first = memmem(text->data, text->length, opening, strlen(opening));
     if (!first)
         fail(EXIT_NO_DAEMON, "the reply is not that of qwardend");
     first += strlen(opening);

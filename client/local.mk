@@ -28,7 +28,7 @@ client_libclient_a_SOURCES = \
 	client/why.c
 # Rows of the tables of flags and columns leave out the members that they do not use.
 client_libclient_a_CFLAGS = $(AM_CFLAGS) -Wno-missing-field-initializers
-CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(SMARTCOLS_LIBS) $(MUNGE_LIBS)
+CLIENT_LIBS = client/libclient.a $(COMMON_LIBS) $(MUNGE_LIBS)
 
 include client/insight.mk
 include client/running.mk

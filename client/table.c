@@ -4,33 +4,43 @@
 #include "client/print.h"
 #include "common/text.h"
 
-#include <libsmartcols.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <wchar.h>
 
-enum { BELOW_INDENT = 4 };
+enum { GREEN = 32, YELLOW = 33, RED = 31 };
+enum { GAP = 2, BELOW_INDENT = 4, NARROWEST = 6, READABLE = 16 };
+
+struct layout {
+    bool shown;
+    int width;
+};
 
 struct table {
     const struct column *columns;
-    size_t column_count, row_count;
-    struct buffer cells; /* row by row, each plain and terminated */
+    size_t column_count, row_count, first_row;
+    struct buffer cells; /* the titles and then row by row, each plain and terminated */
     struct buffer raw;
+    struct layout *layout;
 };
 
-static const char *colour_of(const char *word)
+static int colour_of(const char *word)
 {
     static const struct {
-        const char *colour, *words[12];
+        int colour;
+        const char *words[12];
     } colours[] = {
-        {"green", {"running", "completed", "ok", "spared"}},
-        {"brown", {"transient", "suspended", "unknown", "unseen", "cancelled", "withheld", "sent"}},
-        {"red", {"blocked", "doomed", "failed", "timeout", "interrupted", "lost", "stale"}},
+        {GREEN, {"running", "completed", "ok", "spared"}},
+        {YELLOW, {"transient", "suspended", "unknown", "unseen", "cancelled", "withheld", "sent"}},
+        {RED, {"blocked", "doomed", "failed", "timeout", "interrupted", "lost", "stale"}},
     };
     for (size_t i = 0; i < COUNT(colours); i++)
         if (text_index(word, colours[i].words) >= 0)
             return colours[i].colour;
-    return NULL;
+    return 0;
 }
 
 static void write_value(struct buffer *cell, const json_t *value)
@@ -61,8 +71,10 @@ struct table *table_create(const struct column *columns)
 {
     struct table *table = mem_alloc(sizeof(*table));
     table->columns = columns;
-    while (columns[table->column_count].title)
-        table->column_count++;
+    for (const char *title; (title = columns[table->column_count].title); table->column_count++)
+        buffer_add(&table->cells, title, strlen(title) + 1);
+    table->first_row = table->cells.length;
+    table->layout = mem_alloc(table->column_count * sizeof(*table->layout));
     return table;
 }
 
@@ -82,99 +94,132 @@ static const char *next_cell(const char *cell)
     return cell + strlen(cell) + 1;
 }
 
-static bool is_below(const struct column *column)
+static void choose_columns(struct table *table)
 {
-    return column->style & COLUMN_BELOW && terminal_width();
-}
-
-/* The caller frees the array. */
-static bool *choose_columns(const struct table *table)
-{
-    bool *shown = mem_alloc(table->column_count * sizeof(*shown));
-    const char *cell = table->cells.data;
+    const char *cell = table->cells.data + table->first_row;
     for (size_t row = 0; row < table->row_count; row++) {
-        const char *top = table->cells.data;
+        const char *top = table->cells.data + table->first_row;
         for (size_t i = 0; i < table->column_count; i++) {
             unsigned style = table->columns[i].style;
-            shown[i] |= style & COLUMN_IF_VARIED ? strcmp(cell, top) != 0
-                                                 : *cell || !(style & COLUMN_IF_ANY);
+            table->layout[i].shown |= style & COLUMN_IF_VARIED ? strcmp(cell, top) != 0
+                                                               : *cell || !(style & COLUMN_IF_ANY);
             cell = next_cell(cell);
             top = next_cell(top);
         }
     }
-    for (size_t i = 0; i < table->column_count; i++)
-        shown[i] &= !is_below(&table->columns[i]);
-    return shown;
 }
 
-/* The part of the terminal that a column keeps while others can still shrink. */
-static double share(const struct table *table, const bool *shown, size_t column)
+/* Gives the width of the longest start of `text` that fits in `room`, and where that ends. */
+static int measure(const char *text, int room, const char **end)
 {
-    if (!(table->columns[column].style & COLUMN_SHRINKS))
-        return 0;
-    bool last = !memchr(shown + column + 1, true, table->column_count - column - 1);
-    return last ? 0.01 : 0.2;
-}
-
-static void print_with_cells_below(const struct table *table, struct libscols_table *out)
-{
-    char *lines = NULL;
-    scols_print_table_to_string(out, &lines);
-    char *rest = lines;
-    const char *cell = table->cells.data;
-    for (size_t row = 0; rest && row <= table->row_count; row++) {
-        puts(strsep(&rest, "\n"));
-        for (size_t i = 0; row && i < table->column_count; i++, cell = next_cell(cell))
-            if (*cell && is_below(&table->columns[i]))
-                say_wrapped("", BELOW_INDENT, cell);
+    int width = 0;
+    for (int size; *text; text += size) {
+        wchar_t letter = 0;
+        size = *text & 0x80 ? MAX(mbtowc(&letter, text, MB_LEN_MAX), 1) : 1;
+        int more = letter ? abs(wcwidth(letter)) : 1;
+        if (more > room - width)
+            break;
+        width += more;
     }
-    free(lines);
+    *end = text;
+    return width;
 }
 
-static void print_rows(const struct table *table, const bool *shown)
+static void measure_columns(struct table *table)
 {
-    setlocale(LC_CTYPE, "C.UTF-8");
-    bool coloured = terminal_has_colour();
-    struct libscols_table *out = scols_new_table();
-    scols_table_enable_colors(out, coloured);
-    scols_table_enable_noencoding(out, true);
-    scols_table_set_column_separator(out, "  ");
-    if (terminal_width())
-        scols_table_set_termwidth(out, terminal_width());
-    for (size_t i = 0; i < table->column_count; i++) {
-        unsigned style = table->columns[i].style;
-        if (shown[i])
-            scols_table_new_column(out, table->columns[i].title, share(table, shown, i),
-                                   (style & COLUMN_RIGHT ? SCOLS_FL_RIGHT : 0) |
-                                       (style & COLUMN_SHRINKS ? SCOLS_FL_TRUNC : 0));
-    }
-    const char *cell = table->cells.data;
-    for (size_t row = 0; row < table->row_count; row++) {
-        struct libscols_line *line = scols_table_new_line(out, NULL);
-        for (size_t i = 0, place = 0; i < table->column_count; i++, cell = next_cell(cell)) {
-            if (!shown[i])
-                continue;
-            struct libscols_cell *slot = scols_line_get_cell(line, place++);
-            scols_cell_set_data(slot, cell);
-            if (coloured && table->columns[i].style & COLUMN_COLOURED)
-                scols_cell_set_color(slot, colour_of(cell));
+    const char *cell = table->cells.data, *end;
+    for (size_t row = 0; row <= table->row_count; row++)
+        for (size_t i = 0; i < table->column_count; i++, cell = end + 1) {
+            int width = measure(cell, INT_MAX, &end);
+            table->layout[i].width = MAX(table->layout[i].width, width);
         }
+}
+
+/* With the columns that shrink no wider than `limit`. */
+static int table_width(const struct table *table, int limit)
+{
+    int total = -GAP;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->layout[i].shown)
+            total += GAP + MIN(table->layout[i].width,
+                               table->columns[i].style & COLUMN_SHRINKS ? limit : INT_MAX);
+    return total;
+}
+
+static void fit(struct table *table, int room)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        table->layout[i].shown &= !(table->columns[i].style & COLUMN_BELOW);
+    for (size_t i = table->column_count; i-- && table_width(table, READABLE) > room;)
+        table->layout[i].shown &= !(table->columns[i].style & COLUMN_SPARE);
+    int limit = room;
+    while (limit > NARROWEST && table_width(table, limit) > room)
+        limit--;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].style & COLUMN_SHRINKS)
+            table->layout[i].width = MIN(table->layout[i].width, limit);
+}
+
+static void add_blanks(struct buffer *line, int count)
+{
+    buffer_reserve(line, count);
+    memset(line->data + line->length, ' ', count);
+    line->length += count;
+}
+
+static void add_cell(struct buffer *line, const char *cell, int room, bool right, int colour)
+{
+    const char *end;
+    int width = measure(cell, room, &end);
+    bool cut = *end;
+    if (cut)
+        width = measure(cell, room - 1, &end) + 1;
+    add_blanks(line, right ? room - width : 0);
+    if (colour)
+        buffer_printf(line, "\033[%dm", colour);
+    buffer_add(line, cell, end - cell);
+    buffer_puts(line, cut ? "\u2026" : "");
+    buffer_puts(line, colour ? "\033[0m" : "");
+    add_blanks(line, (right ? 0 : room - width) + GAP);
+}
+
+static void print_rows(const struct table *table, bool on_terminal)
+{
+    bool coloured = terminal_has_colour();
+    struct buffer line = {0};
+    const char *cell = table->cells.data;
+    for (size_t row = 0; row <= table->row_count; row++) {
+        const char *below = cell;
+        line.length = 0;
+        for (size_t i = 0; i < table->column_count; i++, cell = next_cell(cell)) {
+            unsigned style = table->columns[i].style;
+            if (table->layout[i].shown)
+                add_cell(&line, cell, table->layout[i].width, style & COLUMN_RIGHT,
+                         coloured && style & COLUMN_COLOURED ? colour_of(cell) : 0);
+        }
+        while (line.length && line.data[line.length - 1] == ' ')
+            line.length--;
+        puts(buffer_text(&line));
+        for (size_t i = 0; on_terminal && row && below < cell; i++, below = next_cell(below))
+            if (*below && table->columns[i].style & COLUMN_BELOW)
+                say_wrapped("", BELOW_INDENT, below);
     }
-    if (terminal_width())
-        print_with_cells_below(table, out);
-    else
-        scols_print_table(out);
-    scols_unref_table(out);
+    buffer_free(&line);
 }
 
 size_t table_finish(struct table *table)
 {
     size_t row_count = table->row_count;
     if (row_count) {
-        bool *shown = choose_columns(table);
-        print_rows(table, shown);
-        free(shown);
+        int room = terminal_width();
+        setlocale(LC_CTYPE, "C.UTF-8");
+        choose_columns(table);
+        measure_columns(table);
+        if (room)
+            fit(table, room);
+        print_rows(table, room);
     }
+    free(table->layout);
     buffer_free(&table->cells);
     buffer_free(&table->raw);
     free(table);

@@ -18,6 +18,7 @@ enum column_style {
     COLUMN_IF_ANY = 8,     /* left out if all its cells are empty */
     COLUMN_IF_VARIED = 16, /* left out if all its cells are the same */
     COLUMN_BELOW = 32,     /* on a terminal it goes under its row, whole */
+    COLUMN_SPARE = 64,     /* left out on a terminal that has little room */
 };
 
 /* A row is a JSON object. A cell shows its member `field`, or what `write` appends. */

@@ -42,7 +42,7 @@ const struct column job_columns[] = {
     {"TIME", .style = COLUMN_RIGHT, .write = write_age},
     {"VERDICT", "verdict", .style = COLUMN_COLOURED | COLUMN_IF_ANY},
     {"REASON", "reason", .style = COLUMN_IF_ANY},
-    {"NOTE", .style = COLUMN_SHRINKS | COLUMN_IF_ANY, .write = write_note},
+    {"NOTE", .style = COLUMN_SHRINKS | COLUMN_IF_ANY | COLUMN_SPARE, .write = write_note},
     {0},
 };
 
@@ -56,9 +56,11 @@ void write_due(struct buffer *cell, const json_t *rule)
         buffer_puts(cell, "no");
 }
 
-static void write_note_or_evidence(struct buffer *cell, const json_t *rule)
+void write_hindrance(struct buffer *cell, const json_t *rule)
 {
-    buffer_puts(cell, field_text(rule, *field_text(rule, "note") ? "note" : "evidence"));
+    /* That a running rule only reports is in its column for the action. */
+    if (!field_known(rule, "due_in") || !text_equal(field_text(rule, "action"), "report"))
+        buffer_puts(cell, field_text(rule, "note"));
 }
 
 const struct column due_columns[] = {
@@ -70,7 +72,8 @@ const struct column due_columns[] = {
     {"POLICY", "policy"},
     {"RULE", "rule"},
     {"ACTION", "action"},
-    {"NOTE", .style = COLUMN_BELOW, .write = write_note_or_evidence},
+    {"EVIDENCE", "evidence", .style = COLUMN_BELOW | COLUMN_IF_ANY},
+    {"NOTE", .style = COLUMN_BELOW | COLUMN_IF_ANY, .write = write_hindrance},
     {0},
 };
 

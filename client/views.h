@@ -11,6 +11,8 @@ extern const struct column job_columns[];
 /* Rules that are due or running, each with its job. */
 extern const struct column due_columns[];
 
+/* For a rule: when it is due, and what holds it back. */
+void write_hindrance(struct buffer *cell, const json_t *rule);
 void write_due(struct buffer *cell, const json_t *rule);
 /* Says in a line that a list was cut short, if the reply's `more` is true. */
 void remark_more(const json_t *reply);

@@ -45,7 +45,8 @@ static void say_standing(const json_t *job, struct buffer *text)
     if (field_true(job, "stale"))
         add_part(text, "", "as last seen: the cluster is stale");
     say_fact("State", text);
-    add_part(text, "", field_text(job, "evidence"));
+    if (!strstr(field_text(job, "summary"), field_text(job, "evidence")))
+        add_part(text, "", field_text(job, "evidence"));
     say_fact("Evidence", text);
     add_part(text, "", field_text(job, "native_state"));
     add_part(text, "", field_text(job, "detail"));
@@ -111,7 +112,7 @@ static const struct column rule_columns[] = {
     {"LIMIT", "limit", COLUMN_DURATION, COLUMN_RIGHT},
     {"ACTION", "action"},
     {"DUE", .write = write_due},
-    {"NOTE", "note", .style = COLUMN_BELOW | COLUMN_IF_ANY},
+    {"NOTE", .style = COLUMN_BELOW | COLUMN_IF_ANY, .write = write_hindrance},
     {0},
 };
 

@@ -117,6 +117,7 @@ def test_tables_fit_a_terminal_and_have_colour_only_there(daemon, fake):
         for columns in (80, 132):
             assert max(map(width, on_terminal(env, columns, *args).splitlines())) <= columns, args
     assert on_terminal(env, 80, "history").count("down.") == 21
+    assert on_terminal(env, 132, "status").count("…") == 2
     assert "\x1b[31mblocked" in on_terminal(env, 80, "status")
     assert "\x1b" not in on_terminal(env | {"NO_COLOR": "1"}, 80, "status")
     piped = good(warden, "status")
