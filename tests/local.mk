@@ -37,3 +37,9 @@ tests_sim_sim_LDADD = plugins/sdk/libsdk.a $(CORE_LIBS)
 # make MUTANT=/x/gate /x/gate: the simulation, with /x/gate.c in place of one file of libcore.
 $(MUTANT): tests/sim/sim
 	$(COMPILE) -w $(LDFLAGS) -o $@ $@.c $(tests_sim_sim_OBJECTS) $(tests_sim_sim_LDADD)
+
+check_PROGRAMS += tests/tools/churn tests/tools/bad-disk.so
+tests_tools_churn_LDADD = $(PLUGIN_LIBS)
+tests_tools_bad_disk_so_SOURCES = tests/tools/bad-disk.c
+tests_tools_bad_disk_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_tools_bad_disk_so_LDFLAGS = -shared

@@ -68,11 +68,12 @@ static void judge(const struct part *part)
         enum rule rule = slot % RULES;
         struct decree decree = site_decree(part, rule, slot >= RULES);
         struct mark *mark = &part->dossier->marks[slot];
-        if (!is_due(part, rule, &decree, GENEROUS)) {
-            mark->owed_since = 0;
+        if (!is_due(part, rule, &decree, GENEROUS))
             continue;
+        if (mark->last_due != witness.poll - 1) {
+            mark->first_due = witness.poll;
+            mark->owed_since = 0;
         }
-        mark->first_due = mark->last_due == witness.poll - 1 ? mark->first_due : witness.poll;
         mark->last_due = witness.poll;
         bool tripped = slot < RULES && brakes.tripped[decree.policy];
         bool owed = !braked && is_due(part, rule, &decree, STRICT) &&

@@ -231,13 +231,13 @@ void scheduler_jolt(struct part *part)
 static bool is_free(int slot)
 {
     const struct submission *last = holders[slot];
-    return !last || (!last->listed && last->left < machine_now() && last->watched <= run.settled);
+    return !last || (!last->listed && last->watched <= run.settled);
 }
 
 static void take_id(struct submission *whole)
 {
     int slot = last_freed;
-    for (bool eager = one_in(3); !eager || !is_free(slot); eager = true)
+    for (bool eager = one_in(6); !eager || !is_free(slot); eager = true)
         slot = next_id++ % ID_COUNT;
     whole->id_freed = holders[slot] ? holders[slot]->left : 0;
     run.tally->recycled_ids += holders[slot] != NULL;

@@ -78,7 +78,7 @@ static void blow(void)
 {
     if (run.stormy)
         strike();
-    timer_after(&blow_timer, chance_between(0, 8 * MINUTE));
+    timer_after(&blow_timer, chance_between(0, 5 * MINUTE));
 }
 
 static void visit(void)
