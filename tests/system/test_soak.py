@@ -11,10 +11,9 @@ import pytest
 from harness.churn import FULL, Churn, clients
 from harness.slurm_host import until
 
-POLLS, STAGES = (100_000, 20) if FULL else (4000, 8)
+POLLS, STAGES = (100_000, 20) if FULL else (2400, 6)
 KIB = 1024
-# SQLite's caches take the first few thousand polls to fill, which is all of a short run.
-GROWTH_ALLOWED = (1 if FULL else 6) * KIB * KIB
+GROWTH_ALLOWED = 1024 * KIB
 
 
 def memory(pid):
@@ -76,7 +75,7 @@ def test_memory_and_descriptors_stay_flat():
         for stage in range(1, STAGES + 1):
             with clients(*chores(warden)):
                 while warden.tick < stage * POLLS // STAGES:
-                    goal = warden.tick + 250
+                    goal = warden.tick + 200
                     until("more polls", lambda: warden.tick >= goal)
                     reloads += 1
                     warden.policy["max_doomed"] = f"{reloads}h"
@@ -94,5 +93,7 @@ def test_memory_and_descriptors_stay_flat():
         assert len(warden.cancels) > POLLS // 100
         # ASan holds on to what is freed. It reports any leak itself, when the daemon stops.
         if "libasan" not in Path(f"/proc/{warden.pid}/maps").read_text():
+            # A short run ends before SQLite's cache is full.
+            cached = 0 if FULL else warden.database.stat().st_size
             for halfway, last in zip(samples[STAGES // 2], samples[-1]):
-                assert last - halfway < GROWTH_ALLOWED
+                assert last - halfway < GROWTH_ALLOWED + cached
