@@ -59,8 +59,8 @@ static int read_name(const struct config *config, const struct node *node, struc
     if (strcmp(policy->name, WATCH_POLICY) == 0)
         return node_error(name, err, "the name '%s' stands for the owners' own rules",
                           WATCH_POLICY);
-    if (strchr(policy->name, ',') || strlen(policy->name) > 64)
-        return node_error(name, err, "a policy's name has up to 64 characters, and no comma");
+    if (strchr(policy->name, ',') || strlen(policy->name) > 200)
+        return node_error(name, err, "a policy's name has up to 200 bytes, and no comma");
     for (const struct policy *earlier = config->policies; earlier < policy; earlier++)
         if (strcmp(earlier->name, policy->name) == 0)
             return node_error(name, err, "the policy on line %d is named '%s' too", earlier->line,

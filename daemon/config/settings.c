@@ -5,6 +5,7 @@
 #include "daemon/policy/rules.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
 #include <pcre2.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -64,6 +65,8 @@ static int read_word(struct setting *setting, enum key key, enum key_place place
     const char *actions[] = {"report", "cancel", "requeue", place == IN_POLICY ? "ignore" : NULL,
                              NULL};
     char *word = setting->texts[0];
+    for (char *at = word; *at; at++)
+        *at = (char)(key == KEY_SIGNAL ? toupper((unsigned char)*at) : tolower((unsigned char)*at));
     if (key == KEY_SIGNAL && strncmp(word, "SIG", 3) == 0)
         memmove(word, word + 3, strlen(word + 3) + 1);
     const char *const *known = key == KEY_SIGNAL ? signals : actions;
@@ -138,6 +141,9 @@ int settings_set(struct policy *policy, enum key_place place, const char *name, 
     if (!(keys[key].place & place))
         return error_set(err, "%s cannot be set in a %s", name,
                          place == IN_WATCH ? "watch" : "policy");
+
+    if (json_is_null(value))
+        return error_set(err, "%s needs a value", name);
 
     struct setting *setting = &policy->settings[key];
     texts_free(setting->texts);

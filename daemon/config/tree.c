@@ -39,9 +39,10 @@ static int read_scalar(const yaml_node_t *from, struct node *node, struct error 
     bool plain = from->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (strlen(text) != from->data.scalar.length)
         return node_error(node, err, "text cannot hold a NUL character");
+    /* It may be a webhook's URL, which is a secret. */
     if (plain && has_typographic_edge(text))
         return node_error(node, err, "'%.80s' has a curly quote or a special space; retype it",
-                          text);
+                          strstr(text, "://") ? "the URL" : text);
     if (strcmp((const char *)from->tag, YAML_STR_TAG) != 0)
         return node_error(node, err,
                           "YAML takes '%.80s' as a tag; a glob cannot be negated, and "
@@ -102,14 +103,44 @@ static int read_node(struct reader *reader, int index, int depth, struct node *n
     return 0;
 }
 
-static int syntax_error(const yaml_parser_t *parser, const char *file, const char *text,
-                        struct error *err)
+static int line_of(const char *text, const char *at)
 {
+    int line = 1;
+    for (; text < at; text++)
+        line += *text == '\n';
+    return line;
+}
+
+/* The first such mark that stands before any comment or quote on its line, or NULL. */
+static const char *find_bare(const char *text, size_t length, const char *mark)
+{
+    bool bare = true;
+    for (const char *at = text; at + strlen(mark) <= text + length; at++) {
+        if (bare && memcmp(at, mark, strlen(mark)) == 0)
+            return at;
+        bare = *at == '\n' || (bare && !strchr("#'\"", *at));
+    }
+    return NULL;
+}
+
+static int syntax_error(const yaml_parser_t *parser, const char *file, const char *text,
+                        size_t length, struct error *err)
+{
+    static const char *const pasted[][2] = {
+        {"\u00a0", "this line has a no-break space, as from a web page; retype its spaces"},
+        {"```", "this line is a Markdown fence; remove it"},
+    };
     struct node place = {.file = file, .line = (int)parser->problem_mark.line + 1};
     if (parser->error == YAML_READER_ERROR) {
-        for (size_t i = 0; i < parser->problem_offset; i++)
-            place.line += text[i] == '\n';
+        place.line = line_of(text, text + parser->problem_offset);
         return node_error(&place, err, "%s; save the file as plain UTF-8 text", parser->problem);
+    }
+    for (size_t i = 0; i < COUNT(pasted); i++) {
+        const char *at = find_bare(text, length, pasted[i][0]);
+        if (at && line_of(text, at) <= place.line) {
+            place.line = line_of(text, at);
+            return node_error(&place, err, "%s", pasted[i][1]);
+        }
     }
     return node_error(&place, err,
                       "%s%s%s (indent with spaces, not tabs, and put patterns and text that starts "
@@ -150,7 +181,7 @@ struct node *tree_read(const char *file, const char *text, size_t length, struct
     int status = check_depth(file, text, length, err);
     for (bool more = true; more && status == 0;) {
         if (!yaml_parser_load(&parser, &reader.document)) {
-            status = syntax_error(&parser, file, text, err);
+            status = syntax_error(&parser, file, text, length, err);
             break;
         }
         const yaml_node_t *top = yaml_document_get_root_node(&reader.document);
