@@ -11,9 +11,9 @@ check_PROGRAMS += tests/fuzz/commands tests/fuzz/config tests/fuzz/messages test
 tests_fuzz_commands_LDADD = tests/fuzz/libfuzz.a plugins/lsf/liblsf.a \
 	plugins/loadleveler/libloadleveler.a $(PLUGIN_LIBS)
 tests_fuzz_config_LDADD = tests/fuzz/libfuzz.a $(CORE_LIBS)
-tests_fuzz_messages_SOURCES = tests/fuzz/messages.c $(VIRTUAL_TIME)
+tests_fuzz_messages_SOURCES = tests/fuzz/messages.c tests/fuzz/mutate.c $(VIRTUAL_TIME)
 tests_fuzz_messages_LDADD = tests/fuzz/libfuzz.a $(CORE_LIBS)
-tests_fuzz_slurm_SOURCES = tests/fuzz/slurm.c \
+tests_fuzz_slurm_SOURCES = tests/fuzz/slurm.c tests/fuzz/mutate.c \
 	plugins/slurm/rest/load.c plugins/slurm/rest/reply.c plugins/slurm/rest/rest.c
 tests_fuzz_slurm_LDADD = tests/fuzz/libfuzz.a plugins/slurm/libjudge.a $(PLUGIN_LIBS)
 tests_fuzz_requests_LDADD = tests/fuzz/libfuzz.a $(filter-out %/main.o,$(bin_qwardend_OBJECTS)) \

@@ -50,7 +50,7 @@ void fuzz_check_job(void *context, const struct job_facts *facts, const struct j
     buffer_free(&line);
 }
 
-static char folder[] = "/tmp/qwarden-fuzz-XXXXXX";
+static char *folder;
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
@@ -65,11 +65,11 @@ static void remove_folder(void)
 
 char *fuzz_path(const char *name)
 {
-    static bool made;
-    if (!made) {
+
+    if (!folder) {
+        folder = mem_printf("%s/qwarden-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
         REQUIRE(mkdtemp(folder));
         atexit(remove_folder);
-        made = true;
     }
     return mem_printf("%s/%s", folder, name);
 }
