@@ -1,8 +1,37 @@
 #include "daemon/api/lookup.h"
 
 #include "common/text.h"
+#include "daemon/engine/table.h"
 #include "daemon/engine/watch.h"
 #include "daemon/engine/wishes.h"
+
+/* Turns `host.12.0` into `host.example.org.12.0`, unless a job has that id as it stands. */
+static void add_domain(const struct engine *engine, struct named *named)
+{
+    const char *numbers = strchr(named->id, '.');
+    if (!numbers || numbers[strspn(numbers, ".0123456789")])
+        return;
+    char *best = NULL;
+    const struct cluster *cluster;
+    CLUSTERS_EACH (cluster, engine) {
+        if (named->cluster && named->cluster != cluster)
+            continue;
+        if (table_job(cluster, named->id) || table_family(cluster, named->id)) {
+            free(best);
+            return;
+        }
+        if (!cluster->domain)
+            continue;
+        char *id = mem_printf("%.*s.%s%s", (int)(numbers - named->id), named->id, cluster->domain,
+                              numbers);
+        if (!best || table_job(cluster, id) || table_family(cluster, id))
+            mem_replace(&best, id);
+        free(id);
+    }
+    if (best)
+        mem_replace(&named->id, best);
+    free(best);
+}
 
 void lookup_add(struct lookup *lookup, const char *id, struct cluster *cluster)
 {
@@ -15,6 +44,7 @@ void lookup_add(struct lookup *lookup, const char *id, struct cluster *cluster)
         if (cluster && cluster != named.cluster)
             request_fault(request, "'%.80s' is not on cluster %s", id, cluster->name);
     }
+    add_domain(request->engine, &named);
     if (!job_id_valid(named.id))
         request_fault(request, "'%.80s' is not a job id", id);
     APPEND(lookup->names, lookup->count) = named;

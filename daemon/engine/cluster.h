@@ -29,6 +29,7 @@ struct cluster {
     int64_t took;                   /* from that one's beginning until then */
     char *error;                    /* why the last poll failed, or NULL */
     char *warning, *own_name;
+    char *domain; /* of the hosts in its ids, which people may leave out; or NULL */
 
     bool unsure; /* some intent may be */
     struct cycle *cycle;

@@ -163,6 +163,7 @@ static void polled(struct cluster *cluster, const json_t *end)
         log_warning("%s: %s", cluster->name, warning);
     mem_replace(&cluster->warning, warning);
     mem_replace(&cluster->own_name, json_string_value(json_object_get(end, "name")));
+    mem_replace(&cluster->domain, json_string_value(json_object_get(end, "domain")));
     cluster_observed(cluster, cycle->began);
     answer_apply_poll(&cycle->answer, cluster, end);
     cycle->in_step = true;

@@ -185,6 +185,7 @@ void engine_free(struct engine *engine)
         free(cluster->error);
         free(cluster->warning);
         free(cluster->own_name);
+        free(cluster->domain);
         free(cluster);
     }
     wishes_free(engine->wishes);

@@ -220,10 +220,31 @@ static int cross_check(struct reading *reading, struct error *err)
     return status;
 }
 
+/* Plain llq shows short host names, so people copy ids without the domain. */
+static void tell_domain(const struct listing *jobs)
+{
+    char *shared = NULL;
+    bool agreed = true;
+    for (const struct listed *job = jobs->first; job && agreed; job = job->hh.next) {
+        if (job->facts->state == STATE_UNSEEN)
+            continue;
+        const char *start = strchr(job->facts->group, '.'), *end = strrchr(job->facts->group, '.');
+        int length = (int)(end - start) - 1;
+        if (!shared)
+            shared = mem_printf("%.*s", length > 0 ? length : 0, start + 1);
+        agreed = length == (int)strlen(shared) && strncmp(start + 1, shared, length) == 0;
+    }
+    if (shared)
+        plugin_domain(agreed ? shared : NULL);
+    free(shared);
+}
+
 int queue_read(const char *const *ids, size_t count, struct listing *jobs, struct error *err)
 {
     struct reading reading = {.ids = ids, .count = count, .now = wall_now() / SECOND, .jobs = jobs};
-    if (read_long(&reading, err) < 0)
+    if (read_long(&reading, err) < 0 || (reading.suspect && cross_check(&reading, err) < 0))
         return -1;
-    return reading.suspect ? cross_check(&reading, err) : 0;
+    if (!count)
+        tell_domain(jobs);
+    return 0;
 }

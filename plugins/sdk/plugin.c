@@ -17,7 +17,7 @@ static struct plugin_config config;
 static json_t *greeting;
 static FILE *daemon_pipe;
 static struct buffer out, reasons;
-static char *warning, *cluster_name;
+static char *warning, *cluster_name, *domain;
 static const char *blamed;
 static bool polling, unchanged, in_step;
 static struct error refusal; /* about a job that the kit could not take */
@@ -112,6 +112,11 @@ void plugin_warning(const char *text)
     mem_replace(&warning, text);
 }
 
+void plugin_domain(const char *name)
+{
+    mem_replace(&domain, name);
+}
+
 void plugin_cluster_name(const char *name)
 {
     mem_replace(&cluster_name, name);
@@ -166,6 +171,7 @@ static int serve_poll(const json_t *request, struct buffer *end, struct error *e
     emit_number(end, "jobs", (int64_t)diff_end(&out, unchanged));
     emit_bool(end, "full", full);
     emit_text(end, "name", cluster_name);
+    emit_text(end, "domain", domain);
     emit_text(end, "warning", warning);
     in_step = true;
     return 0;

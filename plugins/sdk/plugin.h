@@ -64,3 +64,4 @@ void plugin_check(const char *name, bool ok, const char *text, const char *remed
 /* At any time; each goes out with every poll until it is changed. NULL clears it. */
 void plugin_warning(const char *text);
 void plugin_cluster_name(const char *name);
+void plugin_domain(const char *name);

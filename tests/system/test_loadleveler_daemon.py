@@ -46,6 +46,18 @@ def test_wait_takes_the_id_that_llsubmit_prints(daemon, ll):
     assert [warden.job(id)["exit_code"] for id in steps] == [0, 3]
 
 
+def test_the_short_ids_of_plain_llq_will_do(daemon, ll, tmp_path):
+    other = LoadLeveler(tmp_path / "other")
+    other.submit(host="fen1.elsewhere.org", id="fen1.elsewhere.org.7.0")
+    id = ll.submit(host="fen1.site.org")
+    warden = daemon(None, clusters={"a": other.cluster(poll=POLL), "b": ll.cluster(poll=POLL)})
+    assert warden.job("fen1.101.0")["id"] == warden.job("fen1.101")["id"] == id
+    assert warden.job("fen2.101.0") == {}
+    assert warden.cli("wait", "fen1.101", "--max-pending", "1s").returncode == 10
+    assert id in warden.cli("why", "fen1.101.0").stdout
+    assert ll.calls("llcancel") == [["llcancel", id]]
+
+
 def test_a_job_that_no_poll_saw_is_found_in_history(daemon, ll):
     warden = daemon(ll.cluster(poll=POLL))
     id = ll.submit(listed=False, submitted=int(warden.cluster()["polled"]) + 60)
