@@ -12,7 +12,7 @@ EXTRA_DIST = run docs
 ARFLAGS = cr
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DLIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DSYSCONF_DIR='"$(sysconfdir)"' $(JANSSON_CFLAGS) $(EVENT_CFLAGS) $(SQLITE_CFLAGS) \
-	$(YAML_CFLAGS) $(PCRE2_CFLAGS) $(CURL_CFLAGS) $(MUNGE_CFLAGS) $(SMARTCOLS_CFLAGS) \
+	$(YAML_CFLAGS) $(PCRE2_CFLAGS) $(CURL_CFLAGS) $(MUNGE_CFLAGS) \
 	$(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 AM_LDFLAGS = -Wl,--as-needed

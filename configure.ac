@@ -17,7 +17,7 @@ PKG_CHECK_MODULES([YAML], [yaml-0.1])
 PKG_CHECK_MODULES([PCRE2], [libpcre2-8])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.61])
 PKG_CHECK_MODULES([MUNGE], [munge])
-PKG_CHECK_MODULES([SMARTCOLS], [smartcols])
+
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing: install uthash])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
     [AC_MSG_NOTICE([cmocka is missing, so the unit tests are left out])])

@@ -76,9 +76,10 @@ void intent_open(struct job *job, const struct ruling *ruling, enum action_kind 
     struct slot *slot = docket_slot(job, ruling_slot(ruling));
     struct intent *intent = &job->docket->intent;
     bool released = docket_is_released(job, ruling_slot(ruling));
-    /* A row is used again only if it records a try at the same thing that came to nothing. */
+    /* A row is used again only for a try at the same thing that came to nothing, which for a range
+     * is never sure. */
     bool again = intent->slot == ruling_slot(ruling) && intent->kind == kind &&
-                 intent->attempt == job->facts->attempt && !intent->hit &&
+                 intent->attempt == job->facts->attempt && !job_is_range(job) &&
                  (kind != ACTION_SIGNAL || slot->tries) &&
                  text_equal(intent->policy, ruling->policy->name);
     intent->seq = write_action(job, ruling,
@@ -206,7 +207,8 @@ static void observe_cancel(struct job *job)
                      intent->hit ? "" : "its tasks had started");
     else if (facts->state == STATE_CANCELLED && !intent->accepted && by_owner)
         intent_close(job, OUTCOME_SPARED, "its owner cancelled it first");
-    else if (facts->state == STATE_CANCELLED || (facts->state == STATE_FAILED && intent->accepted))
+    else if (facts->state == STATE_CANCELLED || (facts->state == STATE_FAILED && intent->accepted &&
+                                                 (intent->running || !facts->started)))
         intent_close(job, OUTCOME_DONE,
                      intent->accepted ? ""
                                       : "a later poll showed it; the scheduler's reply was lost");
