@@ -5,8 +5,6 @@
 #include "daemon/insight/trace.h"
 #include "daemon/policy/rules.h"
 
-enum { PENDING_RULES = KEY_MAX_PENDING + 1 };
-
 /* What came of a stretch of waiting. */
 enum sequel {
     SEQUEL_STARTED,

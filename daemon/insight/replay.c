@@ -24,6 +24,7 @@ struct replay {
     struct config *config;
     struct engine engine;
     struct cluster *clusters; /* by timeline */
+    struct rerun rerun;
 
     struct tally *rules; /* by policy, then rule */
     struct tally jobs;
@@ -37,8 +38,6 @@ struct replay {
     } lists[2];
     struct buffer notes;
 };
-
-enum { RULES = KEY_MAX_PENDING + 1 };
 
 static void add_note(struct replay *replay, char *note)
 {
@@ -70,7 +69,7 @@ static int read_config(struct replay *replay, struct error *err)
 
 static void note_other_rules(struct replay *replay, const struct policy *policy)
 {
-    for (int rule = RULES; rule < RULE_COUNT; rule++)
+    for (int rule = PENDING_RULES; rule < RULE_COUNT; rule++)
         if (policy_get(policy, rule))
             add_note(replay, mem_printf("%s of policy %s is about running jobs, and is not "
                                         "replayed; 'qwarden try' runs it on a file.",
@@ -86,7 +85,7 @@ static void begin(struct survey *survey)
         return;
     }
     const struct config *config = replay->config;
-    replay->rules = mem_alloc(config->policy_count * RULES * sizeof(*replay->rules));
+    replay->rules = mem_alloc(config->policy_count * PENDING_RULES * sizeof(*replay->rules));
     replay->clusters = mem_alloc(survey->lines.count * sizeof(*replay->clusters));
     for (size_t i = 0; i < config->cluster_count; i++) {
         const char *name = config->clusters[i].name;
@@ -114,7 +113,7 @@ static enum fate fate_of(const struct trace *trace, size_t poll)
     return trace_is_pending(trace) ? FATE_PENDING : trace->job->claim ? FATE_CANCELLED : FATE_LEFT;
 }
 
-/* The one that was due in this attempt at that poll. */
+/* The job as that poll showed it. */
 static const struct change *change_at(const struct trace *trace, size_t poll)
 {
     size_t at = trace->count - 1;
@@ -130,7 +129,7 @@ static void add_due(void *arg, const struct trace *trace, size_t poll, const str
     const struct stored_job *job = trace->job;
     enum fate fate = fate_of(trace, poll);
     struct tally *rule =
-        &replay->rules[(ruling->policy - replay->config->policies) * RULES + ruling->rule];
+        &replay->rules[(ruling->policy - replay->config->policies) * PENDING_RULES + ruling->rule];
     rule->fates[fate]++;
     rule->cancels += !held;
     replay->jobs.fates[fate] += replay->last_job != job->number;
@@ -162,12 +161,23 @@ static void add_due(void *arg, const struct trace *trace, size_t poll, const str
     APPEND(list->ends, list->count) = out->length;
 }
 
-static void visit(struct survey *survey, const struct trace *trace)
+static bool wants(struct survey *survey, const struct trace *trace)
 {
     struct replay *replay = (struct replay *)survey;
-    struct cluster *cluster = &replay->clusters[survey_line_index(survey, trace->line)];
-    if (cluster->config && cluster_polls_for(cluster, &trace->job->facts))
-        rerun_job(&(struct rerun){replay->config, cluster, add_due, replay, &replay->trips}, trace);
+    const struct stored_job *job = trace->job;
+    const struct config *config = replay->config;
+    replay->rerun.cluster = &replay->clusters[survey_line_index(survey, trace->line)];
+    if (!replay->rerun.cluster->config || *job->facts.leader ||
+        !cluster_polls_for(replay->rerun.cluster, &job->facts))
+        return false;
+    plan_make(&replay->rerun.plan, config->policies, config->policy_count, job->cluster,
+              &job->facts);
+    return replay->rerun.plan.has_rules;
+}
+
+static void visit(struct survey *survey, const struct trace *trace)
+{
+    rerun_job(&((struct replay *)survey)->rerun, trace);
 }
 
 static void render_tally(struct buffer *out, const struct tally *tally)
@@ -184,14 +194,14 @@ static void render_tally(struct buffer *out, const struct tally *tally)
 static void render_rules(struct buffer *out, const struct replay *replay)
 {
     emit_array(out, "rules");
-    for (size_t i = 0; i < replay->config->policy_count * RULES; i++) {
-        const struct policy *policy = &replay->config->policies[i / RULES];
-        if (!policy_get(policy, i % RULES))
+    for (size_t i = 0; i < replay->config->policy_count * PENDING_RULES; i++) {
+        const struct policy *policy = &replay->config->policies[i / PENDING_RULES];
+        if (!policy_get(policy, i % PENDING_RULES))
             continue;
         emit_object(out, NULL);
         emit_text(out, "policy", policy->name);
-        emit_text(out, "rule", keys[i % RULES].name);
-        render_seconds(out, "limit", policy_number(policy, i % RULES, 0));
+        emit_text(out, "rule", keys[i % PENDING_RULES].name);
+        render_seconds(out, "limit", policy_number(policy, i % PENDING_RULES, 0));
         emit_text(out, "action", action_names[policy_number(policy, KEY_ACTION, ACTION_REPORT)]);
         render_tally(out, &replay->rules[i]);
         emit_object_end(out);
@@ -248,9 +258,10 @@ static void destroy(struct survey *survey)
 
 void replay_post(struct request *request)
 {
-    static const struct survey_ops ops = {begin, visit, end, destroy};
+    static const struct survey_ops ops = {begin, wants, visit, end, destroy};
     const struct config *running = request->engine->config;
     struct replay *replay = mem_alloc(sizeof(*replay));
+    replay->rerun = (struct rerun){.due = add_due, .arg = replay, .trips = &replay->trips};
     replay->engine.uid = request->engine->uid;
     replay->text = request_text(request, "config");
     replay->file = request_text(request, "file");

@@ -18,9 +18,8 @@ struct pursuit {
 struct run {
     const struct rerun *rerun;
     const struct trace *trace;
-    struct plan plan;
     struct clocks clocks;
-    struct pursuit rules[KEY_MAX_PENDING + 1];
+    struct pursuit rules[PENDING_RULES];
     bool cancelled;
 
     /* Of the poll being judged. */
@@ -86,8 +85,10 @@ static size_t judge(struct run *run, size_t poll, size_t end)
     run->now = line->polls[poll].clock;
     run->near = false;
     run->best.ruling = NULL;
-    struct subject subject = {
-        .clocks = &run->clocks, .outages = &epoch->outages, .now = run->now, .plan = &run->plan};
+    struct subject subject = {.clocks = &run->clocks,
+                              .outages = &epoch->outages,
+                              .now = run->now,
+                              .plan = &run->rerun->plan};
     int64_t wake = NEVER;
     for (size_t i = 0, count = rules_judge(&subject, rulings); i < count; i++) {
         if (rule_is_pending(rulings[i].rule) && !run->rules[rulings[i].rule].done) {
@@ -112,10 +113,6 @@ static size_t judge(struct run *run, size_t poll, size_t end)
 void rerun_job(const struct rerun *rerun, const struct trace *trace)
 {
     struct run run = {.rerun = rerun, .trace = trace};
-    plan_make(&run.plan, rerun->config->policies, rerun->config->policy_count, trace->job->cluster,
-              &trace->job->facts);
-    if (!run.plan.has_rules || *trace->job->facts.leader)
-        return;
     size_t poll = timeline_poll_of(trace->line, trace->steps->seq);
     for (size_t i = 0; i < trace->count && !run.cancelled; i++) {
         const struct step *step = &trace->steps[i];

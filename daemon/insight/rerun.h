@@ -7,7 +7,7 @@
 #include "daemon/insight/trips.h"
 
 struct rerun {
-    const struct config *config;
+    struct plan plan; /* the job's */
     /* A stand-in that has only a configuration and an engine, which has only a uid. */
     struct cluster *cluster;
     /* Called when a rule is due on a second poll in a row, once for each attempt. `held` says why

@@ -126,12 +126,17 @@ static void add_reasons(struct cluster_stats *cluster, const struct trace *trace
     }
 }
 
+/* No rule judges a part that has a leader. */
+static bool wants(struct survey *survey, const struct trace *trace)
+{
+    (void)survey;
+    return !*trace->job->facts.leader;
+}
+
 static void visit(struct survey *survey, const struct trace *trace)
 {
     struct stats *stats = (struct stats *)survey;
     struct cluster_stats *cluster = &stats->clusters[survey_line_index(survey, trace->line)];
-    if (*trace->job->facts.leader)
-        return;
     struct plan plan;
     plan_make(&plan, stats->policies, stats->policy_count, trace->job->cluster, &trace->job->facts);
     struct overrides overrides = rules_overrides(&plan, NULL);
@@ -230,7 +235,7 @@ static void destroy(struct survey *survey)
 
 void stats_get(struct request *request)
 {
-    static const struct survey_ops ops = {begin, visit, end, destroy};
+    static const struct survey_ops ops = {begin, wants, visit, end, destroy};
     struct stats *stats = mem_alloc(sizeof(*stats));
     copy_policies(stats, request->engine->config);
     survey_start(&stats->survey, &ops, request);

@@ -212,7 +212,7 @@ static void destroy(struct survey *survey)
 
 void summary_get(struct request *request)
 {
-    static const struct survey_ops ops = {begin, visit, end, destroy};
+    static const struct survey_ops ops = {begin, NULL, visit, end, destroy};
     struct summary *summary = mem_alloc(sizeof(*summary));
     summary->until = wall_now() / SECOND;
     summary->survey.since = summary->until - DAY / SECOND;

@@ -50,7 +50,8 @@ static bool visit_job(void *arg, const struct stored_job *job)
     struct survey *survey = visit->survey;
     struct trace trace = {.job = job, .line = timelines_find(&survey->lines, job->cluster)};
     if (trace.line && survey_wants(survey, job->facts.uid, job->facts.user) &&
-        wants_queue(survey, job->facts.queue))
+        wants_queue(survey, job->facts.queue) &&
+        (!survey->ops->wants || survey->ops->wants(survey, &trace)))
         trace_read(&trace, visit->db, &survey->past);
     if (trace.count)
         survey->ops->visit(survey, &trace);
@@ -86,26 +87,34 @@ static void end(struct survey *survey, struct db *db)
     survey->study.finished = true;
 }
 
-static void step(struct study *study, struct db *db)
+static void visit_some(struct survey *survey, struct db *db)
 {
-    struct survey *survey = (struct survey *)study;
     int64_t until = monotonic_now() + STEP_MS;
-    if (!survey->chosen)
-        begin(survey, db);
-    if (study->status)
-        return;
+    store_widen_cache(db, true);
     while (survey->done < survey->total) {
         int64_t bit = survey->next++;
         if (!(survey->chosen[bit / 8] & 1 << bit % 8))
             continue;
         store_numbered_job(db, survey->past.first_job + bit, visit_job,
                            &(struct visit){survey, db});
-        if (++survey->done % 16 == 0 && monotonic_now() > until) {
-            study->progress = (int)(1000 * survey->done / survey->total);
-            return;
-        }
+        if (++survey->done % 16 == 0 && monotonic_now() > until)
+            break;
     }
-    end(survey, db);
+    store_widen_cache(db, false);
+}
+
+static void step(struct study *study, struct db *db)
+{
+    struct survey *survey = (struct survey *)study;
+    if (!survey->chosen)
+        begin(survey, db);
+    if (study->status)
+        return;
+    visit_some(survey, db);
+    if (survey->done == survey->total)
+        end(survey, db);
+    else
+        study->progress = (int)(1000 * survey->done / survey->total);
 }
 
 static void destroy(struct study *study)

@@ -3,7 +3,10 @@
  * a range went on to start for as long as tasks that did were still leaving it. */
 #pragma once
 
+#include "common/keys.h"
 #include "daemon/insight/timeline.h"
+
+enum { PENDING_RULES = KEY_MAX_PENDING + 1 };
 
 struct trace {
     const struct stored_job *job;

@@ -26,6 +26,11 @@ void past_free(struct past *past)
     free(past->steps);
 }
 
+void store_widen_cache(struct db *db, bool wide)
+{
+    db_script(db, wide ? "PRAGMA cache_size = -32768" : "PRAGMA cache_size = -2000");
+}
+
 void store_polls(struct db *db, int64_t since,
                  void (*visit)(void *arg, const char *cluster, const struct stored_poll *),
                  void *arg)

@@ -27,6 +27,10 @@ struct past {
 void past_load(struct past *past, struct db *db);
 void past_free(struct past *past);
 
+/* A job that changed a thousand times has its rows on a thousand pages, which the next job needs
+ * too. This makes room for them, or gives it back. */
+void store_widen_cache(struct db *db, bool wide);
+
 /* The good polls since a wall time, oldest first. */
 void store_polls(struct db *db, int64_t since,
                  void (*visit)(void *arg, const char *cluster, const struct stored_poll *),
