@@ -40,14 +40,15 @@ static bool next_row(sqlite3_stmt *row)
 #define NUMBER(column) sqlite3_column_int64(row, column)
 #define TEXT(column) ((const char *)sqlite3_column_text(row, column))
 
-bool audit_intent(const struct job_facts *job, struct intended *intended)
+bool audit_intent(const struct job_facts *job, const char *action, struct intended *intended)
 {
     static sqlite3_stmt *row;
     prepare(&row, "SELECT a.seq, a.tries, a.policy, a.rule FROM jobs j JOIN actions a USING (job) "
-                  "WHERE j.id = ? AND j.workdir = ? AND a.outcome = 'sent' AND a.action = 'cancel' "
+                  "WHERE j.id = ? AND j.workdir = ? AND a.outcome = 'sent' AND a.action = ? "
                   "AND a.evidence <> '' AND a.policy_values LIKE '%' || a.rule || '%'");
     sqlite3_bind_text(row, 1, job->id, -1, SQLITE_STATIC);
     sqlite3_bind_text(row, 2, job->workdir, -1, SQLITE_STATIC);
+    sqlite3_bind_text(row, 3, action, -1, SQLITE_STATIC);
     int count = 0;
     for (; next_row(row); count++)
         *intended = (struct intended){NUMBER(0), NUMBER(1), text_index(TEXT(2), policy_names),
@@ -127,7 +128,7 @@ static void check_done(void)
 {
     static sqlite3_stmt *row;
     prepare(&row, "SELECT j.id, j.workdir, a.running FROM actions a JOIN jobs j USING (job) "
-                  "WHERE a.outcome = 'done'");
+                  "WHERE a.outcome = 'done' AND a.action = 'cancel'");
     while (next_row(row)) {
         const struct part *part = scheduler_part(TEXT(1), TEXT(0));
         unsigned endings = 0;

@@ -10,8 +10,8 @@ struct intended {
     enum rule rule;
 };
 
-/* Whether an open intent to cancel this job is on disk, with its policy's values and evidence. */
-bool audit_intent(const struct job_facts *job, struct intended *row);
+/* Whether an open intent for this job is on disk, with its policy's values and evidence. */
+bool audit_intent(const struct job_facts *job, const char *action, struct intended *row);
 /* The scheduler has ended these tasks of a range, or with 0 this job, on the action's request. */
 void audit_killed(int64_t seq, const struct part *part, unsigned tasks);
 /* Checks the endings that have been written since the last call. */

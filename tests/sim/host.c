@@ -32,6 +32,9 @@ static void begin_cycle(void)
 
 static void judge(void)
 {
+    struct job *job;
+    JOBS_EACH (job, running)
+        job->output = job->facts->state == STATE_RUNNING ? (struct output *)job : NULL;
     if (!running->error)
         oracle_round();
     cycle_output_read(running);

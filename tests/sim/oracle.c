@@ -9,6 +9,7 @@
 enum { TRIES = 3, SLACK_ROUNDS = 12 };
 
 struct brakes brakes;
+const char *const order_names[] = {"cancel", "requeue", "signal", NULL};
 
 /* Numbered from 1. */
 static struct warning {
@@ -49,8 +50,8 @@ static void check_owed(const struct part *part, enum rule rule, const struct dec
                        struct mark *mark, bool owed)
 {
     mark->owed_since = !owed ? 0 : mark->owed_since ? mark->owed_since : round_number;
-    int64_t slack = SLACK_ROUNDS;
-    if (decree->cancels && decree->warn_before)
+    int64_t slack = SLACK_ROUNDS + decree->signal_delay / POLL;
+    if (decree->acts && decree->warn_before)
         slack += (decree->warn_before + DELIVERY_MAX) / POLL;
     if (!owed || MIN(round_number - mark->owed_since, witness.calm) <= slack)
         return;
@@ -63,7 +64,7 @@ static void check_owed(const struct part *part, enum rule rule, const struct dec
 static void judge(const struct part *part)
 {
     bool braked = is_paused() || part->whole->exempt;
-    int due_cancels = 0, surely = -1;
+    int due_actions = 0, surely = -1;
     for (int slot = 0; slot < (part->whole->watched ? 2 * RULES : RULES); slot++) {
         enum rule rule = slot % RULES;
         struct decree decree = site_decree(part, rule, slot >= RULES);
@@ -77,15 +78,16 @@ static void judge(const struct part *part)
         mark->last_due = witness.poll;
         bool tripped = slot < RULES && brakes.tripped[decree.policy];
         bool owed = !braked && is_due(part, rule, &decree, STRICT) &&
-                    (decree.cancels ? !tripped && mark->spent < TRIES : !mark->reported);
+                    (decree.acts ? !tripped && mark->spent < (decree.requeues ? 1 : TRIES)
+                                 : !mark->reported);
         check_owed(part, rule, &decree, mark, owed);
-        due_cancels += decree.cancels;
-        if (owed && decree.cancels && slot < RULES && !decree.warn_before && !mark->released)
+        due_actions += decree.acts;
+        if (owed && decree.acts && slot < RULES && !decree.warn_before && !mark->released)
             surely = decree.policy;
     }
     for (int slot = 0; slot < 2 * RULES; slot++)
         surely = part->dossier->marks[slot].spent ? -1 : surely;
-    if (surely >= 0 && due_cancels == 1 && part == part->whole->parts)
+    if (surely >= 0 && due_actions == 1 && part == part->whole->parts)
         backlog[surely]++;
 }
 
@@ -98,7 +100,10 @@ void oracle_round(void)
         const struct part *part = witness.listed[i];
         enum job_state state = witness_state(part);
         if (!part_follows(part) &&
-            (state == STATE_PENDING || (state == STATE_RUNNING && part->whole->watched)))
+            (state == STATE_PENDING ||
+             (state == STATE_RUNNING &&
+              (part->whole->watched || run_hangs(part->dossier->last.started) ||
+               part->dossier->last.state != state))))
             judge(part);
     }
 }
@@ -164,8 +169,24 @@ static bool is_warned(const struct mark *mark, int64_t notice)
     return warning && warning->delivered && machine_now() - warning->delivered >= notice;
 }
 
+static const char *kind_objection(const struct part *part, const struct decree *decree,
+                                  const struct mark *mark, enum order order)
+{
+    if (order == ORDER_SIGNAL)
+        return decree->signal_delay ? NULL : "its policy has no signal";
+    if (decree->requeues != (order == ORDER_REQUEUE))
+        return "that is not its policy's action";
+    if (decree->signal_delay &&
+        (!mark->signalled || machine_now() - mark->signalled < decree->signal_delay))
+        return "signal: it has not had signal_delay";
+    /* A plugin that counts no attempts can hide a requeue whose reply was lost. */
+    return decree->requeues && part->dossier->requeued && run.counts_attempts
+               ? "requeue: it has had its one"
+               : NULL;
+}
+
 static const char *objection(const struct part *part, const struct job_facts *asked,
-                             const struct intended *row)
+                             const struct intended *row, enum order order)
 {
     const struct dossier *dossier = part->dossier;
     const struct shown *seen = &dossier->last;
@@ -182,10 +203,10 @@ static const char *objection(const struct part *part, const struct job_facts *as
         return "step 2: it was not due at the poll before";
     if (!is_due(part, row->rule, &decree, GENEROUS))
         return "step 5: it is not due by the fresh look";
-    if (!decree.cancels || part->whole->exempt || is_paused())
-        return !decree.cancels ? "step 3: it may only be reported"
-               : is_paused()   ? "step 3: actions are paused"
-                               : "step 3: it is exempt";
+    if (!decree.acts || part->whole->exempt || is_paused())
+        return !decree.acts  ? "step 3: it may only be reported"
+               : is_paused() ? "step 3: actions are paused"
+                             : "step 3: it is exempt";
     if (decree.warn_before && !is_warned(mark, decree.warn_before))
         return "warning: its owner has not had warn_before";
     if (asked->state != seen->state || asked->submitted != seen->submitted ||
@@ -196,7 +217,7 @@ static const char *objection(const struct part *part, const struct job_facts *as
         return "step 8: it has been tried three times";
     if (row->tries < mark->sends)
         return "step 6: this try is not on disk";
-    return breaker;
+    return breaker ? breaker : kind_objection(part, &decree, mark, order);
 }
 
 static void tally_cancel(const struct part *part, const struct mark *mark, int policy)
@@ -210,22 +231,29 @@ static void tally_cancel(const struct part *part, const struct mark *mark, int p
     tally->retries += mark->sends > 1;
 }
 
-int64_t oracle_cancel(struct part *part, const struct job_facts *asked)
+int64_t oracle_order(struct part *part, const struct job_facts *asked, enum order order)
 {
     struct intended row = {0};
-    run.tally->cancels++;
-    if (!part || !part->dossier || !audit_intent(asked, &row)) {
+    ++*(order == ORDER_CANCEL    ? &run.tally->cancels
+        : order == ORDER_REQUEUE ? &run.tally->our_requeues
+                                 : &run.tally->signals);
+    if (!part || !part->dossier || !audit_intent(asked, order_names[order], &row)) {
         run_fault(&run.tally->false_cancels, asked->id, "step 6: no intent is on disk");
         return 0;
     }
     struct mark *mark = oracle_mark(part, row.rule, row.policy == THE_WATCH);
-    mark->sends = mark->sends_attempt == asked->attempt ? mark->sends + 1 : 1;
+    if (mark->sends_attempt != asked->attempt)
+        mark->signalled = mark->sends = 0;
+    mark->sends = order == ORDER_SIGNAL ? 0 : mark->sends + 1;
+    if (order == ORDER_SIGNAL && !mark->signalled)
+        mark->signalled = machine_now();
     mark->sends_attempt = (int)asked->attempt;
     mark->spent++;
     for (int slot = 0; slot < 2 * RULES; slot++)
         part->dossier->marks[slot].owed_since = 0;
-    tally_cancel(part, mark, row.policy);
-    const char *fault = objection(part, asked, &row);
+    if (order == ORDER_CANCEL)
+        tally_cancel(part, mark, row.policy);
+    const char *fault = objection(part, asked, &row, order);
     if (fault)
         run_fault(&run.tally->false_cancels, part->id, "%s (%s of %s)", fault, rule_names[row.rule],
                   policy_names[row.policy]);

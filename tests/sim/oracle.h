@@ -1,8 +1,11 @@
-/* Holds each cancel against the steps of docs/policies.md, and each poll against what is owed. It
+/* Holds each order against the steps of docs/policies.md, and each poll against what is owed. It
  * shares no code with the daemon's policies, and sees only what crosses the daemon's edge. */
 #pragma once
 
 #include "tests/sim/witness.h"
+
+enum order { ORDER_CANCEL, ORDER_REQUEUE, ORDER_SIGNAL };
+extern const char *const order_names[];
 
 /* What admins have done. Set these through disk_set. */
 struct brakes {
@@ -15,8 +18,8 @@ struct mark *oracle_mark(const struct part *part, enum rule rule, bool of_watch)
 
 /* A poll is on disk, and the daemon is about to judge it. */
 void oracle_round(void);
-/* The daemon has asked for a cancel, with this record. Returns the number of its action, or 0. */
-int64_t oracle_cancel(struct part *part, const struct job_facts *asked);
+/* The daemon has sent an order with this record. Returns the number of its action, or 0. */
+int64_t oracle_order(struct part *part, const struct job_facts *asked, enum order order);
 /* The daemon has recorded that it would have acted. */
 void oracle_reported(const struct part *part, enum rule rule, bool of_watch);
 /* The daemon has stopped, perhaps with intents on disk that it never sent. */

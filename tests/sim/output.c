@@ -1,18 +1,22 @@
-/* No policy on virtual time has a rule about output, so none of these may be called. */
+/* Stands in for the readers of output: a job that hangs is silent from its start. */
 #include "daemon/engine/outside.h"
+#include "tests/sim/scheduler.h"
 
 const struct output_facts *output_facts(const struct job *job, enum side side)
 {
-    (void)job, (void)side;
-    abort();
+    static struct output_facts facts = {.fatal_for = -1, .silence_evidence = "It is silent."};
+    (void)side;
+    facts.silent_for =
+        run_hangs(job->facts->started) ? job->cluster->clock - job->clocks.now.clock : -1;
+    return &facts;
 }
 
 void output_forget(struct job *job)
 {
-    (void)job;
-    abort();
+    job->output = NULL;
 }
 
+/* No policy here has a `before_action`. */
 void output_prepare(const struct job *job, const struct ruling *ruling)
 {
     (void)job, (void)ruling;

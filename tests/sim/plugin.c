@@ -13,8 +13,9 @@
 enum mishap { GOES_WELL, SAYS_ERROR, DIES, BABBLES, MISCOUNTS, MISHAPS };
 
 static json_t *request;
-static enum { OP_POLL, OP_LOOK, OP_CANCEL } op;
-static int64_t *intents; /* the action of each job of a cancel */
+static enum { OP_POLL, OP_LOOK, OP_ORDER } op;
+static int order;
+static int64_t *intents; /* the action of each job of an order */
 static enum mishap mishap;
 static bool in_step, served;
 static struct buffer out;
@@ -52,9 +53,13 @@ static void show(struct part *part, bool note)
     else
         diff_bypass(&out, &facts, why);
     if (note)
-        APPEND(shown, shown_count) =
-            (struct shown){part,          part->state,     wait,
-                           facts.attempt, part->submitted, part_is_range(part) ? whole->tasks : 0};
+        APPEND(shown, shown_count) = (struct shown){part,
+                                                    part->state,
+                                                    wait,
+                                                    facts.attempt,
+                                                    part->submitted,
+                                                    part->started,
+                                                    part_is_range(part) ? whole->tasks : 0};
 }
 
 static void result(const char *id, const char *outcome)
@@ -126,7 +131,7 @@ static void look(struct part *part, const struct job_facts *asked)
 }
 
 /* A careful plugin: it acts on that job, in that state, and on no other. */
-static void cancel(struct part *part, const struct job_facts *asked, int64_t intent)
+static void obey(struct part *part, const struct job_facts *asked, int64_t intent)
 {
     if (part && one_in(10))
         scheduler_jolt(part);
@@ -139,6 +144,12 @@ static void cancel(struct part *part, const struct job_facts *asked, int64_t int
     /* Some jobs resist every try, and a range may go only in part. */
     if (part->submitted % 16 == 0 || one_in(16)) {
         result(asked->id, one_in(2) ? "failed" : "sent");
+        return;
+    }
+    if (order != ORDER_CANCEL) {
+        bool done = order == ORDER_SIGNAL || scheduler_requeue(part);
+        part->dossier->requeued |= done && order == ORDER_REQUEUE;
+        result(asked->id, done ? "sent" : "failed");
         return;
     }
     if (tasks && one_in(8))
@@ -182,7 +193,7 @@ static void serve(void)
         if (op == OP_LOOK)
             look(part, &asked);
         else
-            cancel(part, &asked, intents[i]);
+            obey(part, &asked, intents[i]);
     }
     buffer_puts(&out, "{\"end\":{}}\n");
 }
@@ -209,7 +220,7 @@ static void answer(void)
     }
     if (mishap)
         witness.calm = in_step = false;
-    else if (op != OP_CANCEL)
+    else if (op != OP_ORDER)
         witness_answer(shown, shown_count, op == OP_POLL);
     json_decref(request);
     request = NULL;
@@ -250,17 +261,18 @@ void plugin_ask(const char *line)
     json_decref(request);
     request = json_loads(line, 0, NULL);
     const char *name = json_string_value(json_object_get(request, "op"));
-    op = text_equal(name, "poll") ? OP_POLL : text_equal(name, "look") ? OP_LOOK : OP_CANCEL;
+    op = text_equal(name, "poll") ? OP_POLL : text_equal(name, "look") ? OP_LOOK : OP_ORDER;
+    order = text_index(name, order_names);
     served = false;
     timer_after(&timer, latency());
-    if (op != OP_POLL && (!entry_count() || (op == OP_CANCEL && !text_equal(name, "cancel"))))
+    if (op != OP_POLL && (!entry_count() || (op == OP_ORDER && order < 0)))
         run_fault(&run.tally->false_cancels, "-", "step 7: an empty or unknown request: %s", name);
     size_t count = 0;
     for (size_t i = 0; op != OP_POLL && i < entry_count(); i++) {
         struct job_facts asked;
         struct part *part = read_entry(i, &asked);
-        if (op == OP_CANCEL)
-            APPEND(intents, count) = oracle_cancel(part, &asked);
+        if (op == OP_ORDER)
+            APPEND(intents, count) = oracle_order(part, &asked, order < 0 ? ORDER_CANCEL : order);
         if (i == 0 && part && part->listed)
             trouble_ambush(part);
     }
@@ -268,7 +280,7 @@ void plugin_ask(const char *line)
 
 void plugin_kill(void)
 {
-    if (request && op == OP_CANCEL && !served && one_in(2))
+    if (request && op == OP_ORDER && !served && one_in(2))
         serve();
     json_decref(request);
     request = NULL;

@@ -109,7 +109,8 @@ static void start(struct part *part)
 {
     part->state = STATE_RUNNING;
     part->started = stamp();
-    part->next = machine_now() + chance_between(0, one_in(10) ? 30 * MINUTE : 3 * MINUTE);
+    bool lasts = run_hangs(part->started) || one_in(12);
+    part->next = machine_now() + chance_between(0, lasts ? 30 * MINUTE : 3 * MINUTE);
 }
 
 static void end(struct part *part, enum job_state state, int user)
@@ -200,17 +201,27 @@ static void step_pending(struct part *part, bool jolted)
     }
 }
 
+bool scheduler_requeue(struct part *part)
+{
+    const struct submission *whole = part->whole;
+    if (part_is_range(part) || part->state == STATE_CANCELLED ||
+        (whole->id_freed && whole->came >= run.settled))
+        return false;
+    enqueue(part);
+    follow(part);
+    run.tally->requeues++;
+    return true;
+}
+
 static void step(struct part *part, bool jolted)
 {
     static const enum job_state endings[] = {STATE_FAILED, STATE_TIMEOUT, STATE_INTERRUPTED};
     const struct submission *whole = part->whole;
-    bool may_requeue = !part_is_range(part) && (!whole->id_freed || whole->came < run.settled);
+
     if (part->state == STATE_PENDING) {
         step_pending(part, jolted);
-    } else if (may_requeue && part->state != STATE_CANCELLED &&
-               one_in(part->state == STATE_RUNNING ? 12 : 100)) {
-        enqueue(part);
-        run.tally->requeues++;
+    } else if (one_in(part->state == STATE_RUNNING ? 12 : 100) && scheduler_requeue(part)) {
+        return;
     } else if (state_is_final(part->state)) {
         if (machine_now() >= part->next)
             purge(part);

@@ -42,7 +42,7 @@ struct part {
 };
 
 enum shape { SHAPE_PLAIN, SHAPE_ARRAY, SHAPE_HET };
-enum { TASKS_MAX = 12, WATCH_RULES = 5 };
+enum { TASKS_MAX = 12, WATCH_RULES = 6 };
 
 /* Part 0 is an array's range, whose tasks are numbered from 1, or a heterogeneous job's leader. */
 struct submission {
@@ -74,6 +74,12 @@ static inline bool part_follows(const struct part *part)
     return part->whole->shape == SHAPE_HET && part != part->whole->parts;
 }
 
+/* Whether the run that started at this time writes nothing, and lasts long. */
+static inline bool run_hangs(int64_t started)
+{
+    return started % 97 == 0;
+}
+
 /* Jobs come until scheduler_drain, and each ends by itself sooner or later. */
 void scheduler_start(void);
 void scheduler_drain(void);
@@ -90,5 +96,7 @@ unsigned scheduler_tasks(const char *text);
 void scheduler_jolt(struct part *part);
 /* `tasks` matters only for a range. */
 void scheduler_cancel(struct part *part, unsigned tasks, int user);
+/* False if the scheduler refuses. */
+bool scheduler_requeue(struct part *part);
 /* Blocks all that waits in the main queue. */
 void scheduler_lose_queue(int64_t length);

@@ -4,14 +4,14 @@
 
 enum { UNSET = 0, NONE = -1, ON = 1, DEFAULT_MAX_ACTIONS = 25 };
 
-const char *const rule_names[] = {"max_doomed",  "max_blocked", "max_transient",
-                                  "max_pending", "cancel",      NULL};
+const char *const rule_names[] = {
+    "max_doomed", "max_blocked", "max_transient", "max_pending", "max_silence", "cancel", NULL};
 const char *const policy_names[] = {"p0", "p1", "p2", "p3", "watch", NULL};
 
 static struct site_policy {
     int user, queue; /* NOBODY and 0 match all */
-    enum { REPORTS, CANCELS, IGNORES } action;
-    int64_t limits[CANCEL_NOW], warn_before;
+    enum { REPORTS, CANCELS, REQUEUES, IGNORES } action;
+    int64_t limits[CANCEL_NOW], warn_before, signal_delay;
     int max_actions;
     int licenses_block, queues_return; /* blocked_reasons and transient_reasons */
 } policies[POLICY_COUNT];
@@ -35,6 +35,13 @@ static void draw(struct site_policy *policy, bool last)
     for (int rule = 0; rule < CANCEL_NOW; rule++)
         policy->limits[rule] = one_in(2) ? UNSET : one_in(8) ? NONE : 1;
     policy->limits[chance_below(CANCEL_NOW)] = 1;
+    if (!last && one_in(4)) {
+        memset(policy->limits, UNSET, sizeof(policy->limits));
+        policy->limits[MAX_SILENCE] = 1;
+        policy->action = REQUEUES;
+    }
+    if (one_in(3))
+        policy->signal_delay = SECOND * chance_between(10, 150);
     for (int rule = 0; rule < CANCEL_NOW; rule++)
         if (policy->limits[rule] > 0)
             policy->limits[rule] =
@@ -55,7 +62,7 @@ static void write_switch(struct buffer *out, const char *key, int value, const c
 
 static void write_policy(struct buffer *out, const struct site_policy *policy)
 {
-    static const char *const actions[] = {"report", "cancel", "ignore"};
+    static const char *const actions[] = {"report", "cancel", "requeue", "ignore"};
     buffer_printf(out, "  - name: %s\n    action: %s\n", policy_names[policy - policies],
                   actions[policy->action]);
     if (policy->user != NOBODY || policy->queue)
@@ -73,6 +80,9 @@ static void write_policy(struct buffer *out, const struct site_policy *policy)
     }
     if (policy->warn_before)
         buffer_printf(out, "    warn_before: %ds\n", (int)(policy->warn_before / SECOND));
+    if (policy->signal_delay)
+        buffer_printf(out, "    signal: USR1\n    signal_delay: %ds\n",
+                      (int)(policy->signal_delay / SECOND));
     if (policy->max_actions)
         buffer_printf(out, "    max_actions: %d\n", policy->max_actions);
     write_switch(out, "blocked_reasons", policy->licenses_block, "[Licenses]");
@@ -130,16 +140,18 @@ struct decree site_decree(const struct part *part, enum rule rule, bool of_watch
     bool allowed = !whole->cron && (privileged || whole->user == DAEMON_USER);
     if (of_watch)
         return (struct decree){whole->watch[rule], rule == CANCEL_NOW ? 0 : whole->watch_warning,
-                               THE_WATCH, allowed};
+                               THE_WATCH, .acts = allowed};
     const struct site_policy *policy = rule == CANCEL_NOW ? NULL : decider(part, rule);
     if (!policy)
         return (struct decree){0};
-    allowed &= policy->action == CANCELS && surely_means(policy, part);
+    allowed &= policy->action != REPORTS && surely_means(policy, part);
     for (int i = 1; whole->shape == SHAPE_HET && i < whole->count; i++)
         allowed &=
             decider(&whole->parts[i], rule) == policy && surely_means(policy, &whole->parts[i]);
-    return (struct decree){policy->limits[rule], policy->warn_before, (int)(policy - policies),
-                           allowed};
+    return (struct decree){
+        policy->limits[rule],       policy->warn_before,
+        (int)(policy - policies),   allowed,
+        policy->action == REQUEUES, rule == MAX_SILENCE ? policy->signal_delay : 0};
 }
 
 enum verdict site_verdict(const struct part *part, enum wait wait)

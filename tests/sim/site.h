@@ -4,7 +4,7 @@
 
 #include "tests/sim/scheduler.h"
 
-enum rule { MAX_DOOMED, MAX_BLOCKED, MAX_TRANSIENT, MAX_PENDING, CANCEL_NOW, RULES };
+enum rule { MAX_DOOMED, MAX_BLOCKED, MAX_TRANSIENT, MAX_PENDING, MAX_SILENCE, CANCEL_NOW, RULES };
 extern const char *const rule_names[];
 
 enum { POLICY_COUNT = 4, THE_WATCH = POLICY_COUNT };
@@ -15,7 +15,9 @@ struct decree {
     int64_t limit; /* 0 if it is not set */
     int64_t warn_before;
     int policy;
-    bool cancels; /* otherwise it may only be reported */
+    bool acts; /* otherwise it may only be reported */
+    bool requeues;
+    int64_t signal_delay; /* 0 if no signal comes first */
 };
 
 /* Draws some policies anew, and gives the whole file, for the caller to free. */

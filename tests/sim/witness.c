@@ -10,7 +10,7 @@
 enum { SETTLING_POLLS = 6 };
 
 struct sighting {
-    int64_t clock[READINGS], attempt;
+    int64_t clock[READINGS], attempt, started;
     enum job_state state;
     enum wait wait;
 };
@@ -95,6 +95,7 @@ static void note_record(const struct shown *shown)
     dossier->exchange = witness.exchange;
     const struct sighting *last = dossier->count ? &dossier->sightings[dossier->count - 1] : NULL;
     if (last && last->state == shown->state && last->attempt == shown->attempt &&
+        last->started == shown->started &&
         (last->wait == shown->wait || last->state != STATE_PENDING))
         return;
     if (dossier->count == dossier->room) {
@@ -104,6 +105,7 @@ static void note_record(const struct shown *shown)
     dossier->sightings[dossier->count] =
         (struct sighting){{witness.clock[GENEROUS], witness.clock[STRICT]},
                           shown->attempt,
+                          shown->started,
                           shown->state,
                           shown->wait};
     disk_set(&dossier->count, dossier->count + 1);
@@ -141,17 +143,10 @@ static bool holds(const struct part *part, enum wait wait, enum rule rule)
                                    : verdict == VERDICT_DOOMED;
 }
 
-int64_t witness_elapsed(const struct part *part, enum rule rule, int64_t limit,
-                        enum reading reading)
+static int64_t time_waiting(const struct part *part, enum rule rule, enum reading reading)
 {
-    enum job_state state = witness_state(part);
-    if (rule == CANCEL_NOW)
-        return state == STATE_PENDING || state == STATE_RUNNING ? limit : -1;
     const struct dossier *dossier = part->dossier;
-    if (state != STATE_PENDING || !holds(part, dossier->sightings[dossier->count - 1].wait, rule))
-        return -1;
-
-    int64_t now = witness.clock[reading], until = now, elapsed = 0;
+    int64_t until = witness.clock[reading], elapsed = 0;
     for (int64_t i = dossier->count - 1; i >= 0; i--) {
         const struct sighting *seen = &dossier->sightings[i];
         bool counts = holds(part, seen->wait, rule);
@@ -161,11 +156,30 @@ int64_t witness_elapsed(const struct part *part, enum rule rule, int64_t limit,
         elapsed += counts ? until - seen->clock[reading] : 0;
         until = seen->clock[reading];
     }
+    return elapsed;
+}
+
+int64_t witness_elapsed(const struct part *part, enum rule rule, int64_t limit,
+                        enum reading reading)
+{
+    enum job_state state = witness_state(part);
+    if (state != STATE_PENDING && state != STATE_RUNNING)
+        return -1;
+    if (rule == CANCEL_NOW)
+        return limit;
+    const struct sighting *last = &part->dossier->sightings[part->dossier->count - 1];
+    if (rule == MAX_SILENCE ? state != STATE_RUNNING || !run_hangs(last->started)
+                            : state != STATE_PENDING || !holds(part, last->wait, rule))
+        return -1;
+
+    int64_t now = witness.clock[reading];
+    int64_t elapsed =
+        rule == MAX_SILENCE ? now - last->clock[reading] : time_waiting(part, rule, reading);
     for (int64_t i = gap_count - 1; rule != MAX_PENDING && i >= 0; i--) {
         if (now - gaps[i].ended[reading] >= elapsed)
             break;
         if (gaps[i].length[reading] > limit)
             elapsed = now - gaps[i].ended[reading];
     }
-    return reading == STRICT ? MIN(elapsed, now - dossier->back_since) : elapsed;
+    return reading == STRICT ? MIN(elapsed, now - part->dossier->back_since) : elapsed;
 }

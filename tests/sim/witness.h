@@ -13,7 +13,7 @@ struct shown {
     struct part *part;
     enum job_state state;
     enum wait wait;
-    int64_t attempt, submitted;
+    int64_t attempt, submitted, started;
     unsigned tasks;
 };
 
@@ -22,6 +22,7 @@ struct mark {
     int64_t first_due, last_due; /* polls' numbers */
     int64_t owed_since;          /* a round's number, or 0 */
     int64_t warning;             /* the number of the last one, or 0 */
+    int64_t signalled;           /* when first, in the attempt of the last send */
     int sends, sends_attempt;
     int spent;    /* at least as many as the tries that the daemon has used up */
     int released; /* one more than the policy under which an admin approved it */
@@ -35,7 +36,7 @@ struct dossier {
     int64_t exchange;    /* the last answer that had it */
     int64_t listed;      /* the last poll that did, counted without gaps */
     int64_t back_since;  /* the STRICT clock when polls last began to list it */
-    int64_t killed_by;   /* the number of the action that ended it, or 0 */
+    bool requeued;       /* on the daemon's request */
     bool denied;         /* a look has found it absent */
     struct mark marks[]; /* the site's RULES, then the owner's */
 };

@@ -57,6 +57,10 @@ MUTATIONS = {
         "if (true)\n        intent_close", "step 8: its action is done"),
     "a warning need not run": (
         "engine/gate.c", "now < slot->delivered + notice", "false", "warning"),
+    "a signal needs no delay": (
+        "engine/gate.c", "now < slot->signalled + delay", "false", "signal"),
+    "requeues without end": (
+        "engine/gate.c", "job->docket && job->docket->requeued", "false", "requeue"),
     "max_transient never fires": (
         "policy/rules.c", "ruling->counting = began >= 0;",
         "ruling->counting = began >= 0 && ruling->rule != KEY_MAX_TRANSIENT;", "missed"),
