@@ -141,12 +141,14 @@ struct timeval loop_interval(int64_t milliseconds)
 struct store *disk_open(const char *path)
 {
     struct error err;
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct store *store = store_open(path, &err);
     if (!store)
         give_up(err.text);
     writer = store_db(store);
     sqlite3_commit_hook(db_handle(writer), on_commit, NULL);
-    db_script(writer, "PRAGMA synchronous = OFF");
+    db_script(writer, "PRAGMA synchronous = OFF; PRAGMA cache_size = -32768");
     return store;
 }
 
