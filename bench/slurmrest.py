@@ -16,8 +16,11 @@ def reply_size(slurm: BigSlurm) -> int:
     version = 38 if slurm.release < (23, 11) else 42
     request = Request(f"{slurm.rest.url}/slurm/v0.0.{version}/jobs",
                       headers={"X-SLURM-USER-NAME": ME, "X-SLURM-USER-TOKEN": token})
+    size = 0
     with build_opener(ProxyHandler({})).open(request) as reply:
-        return sum(len(piece) for piece in iter(lambda: reply.read(1 << 20), b""))
+        while piece := reply.read(1 << 20):
+            size += len(piece)
+    return size
 
 
 def run(bench: Bench) -> None:
@@ -38,6 +41,7 @@ def run(bench: Bench) -> None:
             bench.faster("CPU of the plugin reading, against slurmrestd writing", cpu(pid) - ours,
                          slurm.host.cpu("slurmrestd") - theirs, 1)
             bench.at_most("plugin memory at its peak", mebibytes(pid, "VmHWM"), MOST_MEMORY, "MiB")
-            bench.note("slurmrestd's", f"{mebibytes(slurm.host.pids['slurmrestd'], 'VmHWM'):.0f} MiB")
+            peak = mebibytes(slurm.host.pids["slurmrestd"], "VmHWM")
+            bench.note("slurmrestd's memory at its peak", f"{peak:.0f} MiB")
     finally:
         slurm.rest.stop()

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #define PATIENCE (15 * SECOND)
+#define SHORT_PATIENCE (5 * SECOND)
 #define PROBE_EVERY (30 * SECOND)
 #define ABSENCE_KEEPS (5 * MINUTE)
 
@@ -22,7 +23,9 @@ static char *warning;
 enum accounting accounting_ask(enum question question, const char *subject, json_t **rows)
 {
     *rows = NULL;
-    int64_t began = monotonic_now(), patience = MIN(PATIENCE, call_left() / 2);
+    bool brief = question == ASK_USER || state == ACCOUNTING_DOWN;
+    int64_t began = monotonic_now(),
+            patience = MIN(brief ? SHORT_PATIENCE : PATIENCE, call_left() / 2);
     if (began < quiet_until)
         return state;
     if (patience < SECOND / 4)

@@ -124,7 +124,7 @@ static void prepare(struct order *order, enum plugin_act act, const struct looku
         plugin_result(facts->id, RESULT_FAILED, text);
     else if (!(order->target.id = target_id(job, &tasks)))
         plugin_result(facts->id, RESULT_SPARED, "None of these tasks is still pending in it.");
-    order->target.job = job;
+    order->target.job = order->target.id ? job : NULL;
     taskset_free(&tasks);
 }
 
@@ -154,14 +154,14 @@ static void act_together(struct order *orders, size_t count, enum base_state sta
     struct target **targets = NULL;
     size_t target_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (orders[i].target.id && orders[i].target.job->base == state)
+        if (orders[i].target.job && orders[i].target.job->base == state)
             APPEND(targets, target_count) = &orders[i].target;
     if (target_count && controller->atomic)
         transport_kill_if(targets, target_count, state, signal);
     else if (target_count)
         guard_cancel(targets, target_count, controller);
     for (size_t i = 0; i < count; i++)
-        if (orders[i].target.id && orders[i].target.job->base == state)
+        if (orders[i].target.job && orders[i].target.job->base == state)
             report(&orders[i]);
     free(targets);
 }
@@ -172,7 +172,7 @@ static void carry_out(struct order *orders, size_t count, enum plugin_act act, i
     enum base_state last = controller->atomic && act != ACT_REQUEUE ? BASE_SUSPENDED : BASE_PENDING;
     for (size_t i = 0; i < count; i++) {
         struct target *target = &orders[i].target;
-        if (!target->id || target->job->base <= last)
+        if (!target->job || target->job->base <= last)
             continue;
         if (call_left() <= 0)
             target_refuse(target, CODE_UNANSWERED, "There was no time left for it.");

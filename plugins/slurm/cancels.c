@@ -92,6 +92,18 @@ static void ask_who(const uint32_t *ids, size_t count)
     joblist_free(&rows);
 }
 
+static void drop_old_notes(int64_t now)
+{
+    struct note *note, *next;
+    HASH_ITER (hh, notes, note, next) {
+        if (note->poll != poll_number && (!is_recent(&note->now) || now - note->now.seen > HOUR)) {
+            HASH_DEL(notes, note); /* NOLINT(clang-analyzer-unix.Malloc) */
+            wipe(note);
+            free(note);
+        }
+    }
+}
+
 bool cancels_follow(struct joblist *list, const struct controller *controller, int64_t began)
 {
     uint32_t ids[QUESTIONS_MAX];
@@ -112,16 +124,9 @@ bool cancels_follow(struct joblist *list, const struct controller *controller, i
         if (list->jobs[i].base == BASE_CANCELLED)
             list->jobs[i].cancelled_by = find_note(list->jobs[i].id)->cancelled_by;
 
-    struct note *note, *next;
-    HASH_ITER (hh, notes, note, next) {
-        if (note->poll != poll_number &&
-            (!is_recent(&note->now) || began - note->now.seen > HOUR)) {
-            HASH_DEL(notes, note);
-            wipe(note);
-            free(note);
-        }
-    }
-    return !count || find_note(ids[0])->tries >= TRIES;
+    bool settled = !count || find_note(ids[0])->tries >= TRIES;
+    drop_old_notes(began);
+    return settled;
 }
 
 void cancels_recent_tasks(uint32_t array_id, int64_t submitted, struct taskset *tasks)

@@ -176,7 +176,7 @@ static void judge_by_records(const struct sjob *job, const struct reason *reason
     } else if (fit == FIT_RETURNING && reason->verdict < VERDICT_BLOCKED) {
         give(why, VERDICT_TRANSIENT, trial.outlook.evidence);
     }
-    basis.layout |= why->verdict >= VERDICT_BLOCKED || reason->verdict >= VERDICT_BLOCKED;
+    basis.layout |= (fit != FIT_OPEN && fit != FIT_NEVER) || reason->verdict >= VERDICT_BLOCKED;
     if (why->verdict < VERDICT_BLOCKED)
         return;
     /* A start that has fallen due and not happened is a leftover. Backfill also makes one up for a

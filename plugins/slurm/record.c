@@ -159,7 +159,7 @@ static void add_names(struct job_facts *facts, const struct sjob *job)
     id.length = group.length = leader.length = 0;
     buffer_number(&id, sjob_family(job));
     if (job->array_id || job->het_id) {
-        buffer_add(&group, id.data, id.length);
+        buffer_number(&group, sjob_family(job));
         facts->group = buffer_text(&group);
     }
     if (sjob_is_range(job)) {

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #define LAYOUT_KEEPS (5 * MINUTE)
+enum { LAYOUT_ROUNDS = 20 };
 
 struct partition_entry {
     struct partition partition;
@@ -22,7 +23,7 @@ static struct shape *shapes;
 static size_t node_count, partition_count, reservation_count, shape_count;
 static struct pool node_text, layout_text, node_indexes, partition_indexes;
 static bool indexed, nodes_fresh, layout_fresh, nodes_hidden, layout_hidden, have_nodes;
-static int64_t layout_expires;
+static int64_t layout_expires, layout_rounds;
 
 static void drop_index(void)
 {
@@ -105,17 +106,16 @@ void site_add_reservation(const struct reservation *reservation)
 void site_begin(bool afresh)
 {
     nodes_fresh = layout_fresh = false;
-    if (afresh) {
-        have_nodes = false;
+    have_nodes &= !afresh;
+    if (afresh || ++layout_rounds >= LAYOUT_ROUNDS)
         layout_expires = 0;
-    }
 }
 
 int site_load(bool layout, struct error *err)
 {
     bool changed = false;
     if (!layout_fresh && (layout || monotonic_now() >= layout_expires)) {
-        layout_expires = 0;
+        layout_expires = layout_rounds = 0;
         int status = transport_layout(err);
         if (status < 0)
             return -1;
@@ -145,10 +145,9 @@ bool site_layout_is_fresh(void)
 
 const char *site_warning(void)
 {
-    return nodes_hidden || layout_hidden
-               ? "Slurm hides its nodes or partitions from this user (PrivateData), so no job is "
-                 "judged by them."
-               : NULL;
+    return nodes_hidden || layout_hidden ? "Slurm does not show its nodes or partitions to this "
+                                           "user, as with PrivateData, so no job is judged by them."
+                                         : NULL;
 }
 
 const struct partition *site_partition(const char *name)

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness.slurm import ME, OTHER_USER, Slurm
-from harness.slurm_fixtures import KINDS, fixtures
+from harness.slurm_fixtures import KINDS, as_root, fixtures
 from harness.slurm_host import until
 
 cluster, slurm, kind, plugin = fixtures(accounting=True, settings={"MinJobAge": "2"})
@@ -73,6 +73,12 @@ def test_an_outage_of_accounting_shows_in_health_and_loses_nothing(slurm, kind, 
         slurm.accounting.start()
     warden.until_job(job, state="completed", exit_code=0)
     until("the warning to go", lambda: not warden.cluster()["warning"])
+
+
+@as_root
+def test_accounting_that_does_not_know_the_daemon_s_user_is_not_down(slurm, kind):
+    with slurm.plugin(kind, "news") as plugin:
+        assert plugin.check()["accounting"]["text"] == "Accounting answers."
 
 
 def test_a_frozen_slurmdbd_does_not_hold_up_the_poll(slurm):

@@ -17,7 +17,8 @@ cluster, slurm, kind, plugin = fixtures(settings={"ScronParameters": "enable"})
 
 def test_endings_need_no_accounting(slurm, plugin):
     good, bad = slurm.sbatch(script="true"), slurm.sbatch(script="exit 3")
-    crashed, running, held = slurm.sbatch(script="kill -SEGV $$"), slurm.sbatch(), slurm.sbatch("-H")
+    crashed = slurm.sbatch(script="kill -SEGV $$")
+    running, held = slurm.sbatch(), slurm.sbatch("-H")
     done = plugin.until(good, state="completed", exit_code=0, user=ME, attempt=1, time_limit=7200)
     assert done["submitted"] <= done["started"] <= done["ended"] and "verdict" not in done
     plugin.until(bad, state="failed", exit_code=3, reason="NonZeroExitCode")
@@ -119,7 +120,7 @@ def test_tasks_that_their_owner_cancels_are_seen_as_cancelled(slurm, daemon):
 
 def test_a_heterogeneous_job_is_one_job(slurm, kind, daemon):
     slurm.drain("n[3-4]")
-    half, dead = slurm.sbatch("-w", "n3", ":", "-w", "n1"), slurm.sbatch("-w", "n3", ":", "-w", "n4")
+    half, dead = (slurm.sbatch("-w", "n3", ":", "-w", other) for other in ("n1", "n4"))
     warden = daemon(slurm.stanza(kind, poll="0.2s"), {"max_blocked": "1s", "action": "cancel"})
     assert warden.cli("wait", dead).returncode == 10
     assert [action["id"] for action in warden.actions()] == [f"{dead}+0"]
@@ -136,7 +137,7 @@ def test_a_requeue_is_a_new_attempt(slurm, plugin):
     first = plugin.until(job, state="running", attempt=1)
     slurm.scontrol("requeue", job)
     seen = []
-    second = plugin.until(job, lambda found: seen.append(found) or found.get("reason") == "BeginTime",
+    second = plugin.until(job, lambda now: seen.append(now) or now.get("reason") == "BeginTime",
                           attempt=2)
     assert {found["state"] for found in seen} == {"pending"} and "started" not in second
     assert plugin.cancel(first)[job]["outcome"] == "spared"

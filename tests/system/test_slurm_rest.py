@@ -1,4 +1,4 @@
-"""The slurmrest transport: API versions, sockets, TLS, the token, and replies that are not whole."""
+"""The slurmrest transport: API versions, sockets, TLS, the token, and doubtful replies."""
 
 import json
 import ssl
@@ -86,6 +86,7 @@ def cut_off(length_header):
 @pytest.mark.parametrize("answer", [
     (200, {"jobs": [], "errors": [{"error_number": 1800, "error": "Unable to contact"}]}),
     (200, {"jobs": [], "warnings": [{"description": "No job changes since update_time=5"}]}),
+    (200, {"jobs": [], "errors": [{"error_number": 9003}]}),
     (200, {"errors": []}), (200, {"jobs": None}), (200, {"jobs": [1]}), (200, {"jobs": [{}]}),
     (200, b""), (200, b"<html>Sign in</html>"), (200, b'{"jobs": []} {"jobs": []}'), (304, b""),
     (502, {"jobs": [], "errors": []}), (401, b"Authentication failure"),
@@ -155,9 +156,10 @@ def test_a_token_file_with_anything_else_sends_nothing(server, text):
 
 def test_tls_is_verified(tmp_path):
     def certificate(name, address):
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=t",
-                        "-addext", f"subjectAltName=IP:{address}", "-keyout", f"{name}.key",
-                        "-out", f"{name}.pem"], cwd=tmp_path, check=True, capture_output=True)
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes",
+                        "-subj", "/CN=t", "-addext", f"subjectAltName=IP:{address}",
+                        "-keyout", f"{name}.key", "-out", f"{name}.pem"],
+                       cwd=tmp_path, check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(tmp_path / f"{name}.pem", tmp_path / f"{name}.key")
         return context

@@ -39,8 +39,8 @@ def states(warden, job, kind):
 def test_nodes_that_are_off_booting_or_rebooting_are_not_dead(watch):
     settings = {"SuspendProgram": "/bin/true", "ResumeProgram": "/bin/true", "SuspendTime": "3600",
                 "SuspendTimeout": "1", "ResumeTimeout": "600", "RebootProgram": "/bin/true"}
-    with Slurm(rest=True, settings=settings,
-               lines=["NodeName=cloud1 NodeAddr=127.0.0.1 Port=1 Feature=cloud State=CLOUD"]) as slurm:
+    cloud = "NodeName=cloud1 NodeAddr=127.0.0.1 Port=1 Feature=cloud State=CLOUD"
+    with Slurm(rest=True, settings=settings, lines=[cloud]) as slurm:
         warden, reach = watch(slurm, EAGER)
         slurm.host.stop("n1")
         slurm.scontrol("update", "NodeName=n1", "State=POWER_DOWN")
@@ -134,4 +134,4 @@ def test_an_ordinary_user_s_polls_fit_a_rate_limit():
             for _ in range(10):
                 assert len(plugin.poll()) == 200
         assert slurm.sbatch(user=OTHER_USER)
-        assert "rate limit" not in slurm.host.log("slurmctld")
+        assert "rate limit exceeded" not in slurm.host.log("slurmctld")

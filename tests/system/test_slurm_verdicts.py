@@ -166,6 +166,15 @@ def test_a_dependency_on_a_blocked_job_waits_until_that_is_cancelled(slurm, plug
     plugin.until(child, state="running")
 
 
+def test_a_dependency_that_is_met_no_longer_excuses_a_dead_node(slurm, plugin):
+    slurm.down("n4")
+    parent = slurm.sbatch()
+    child = slurm.sbatch("-d", f"afterany:{parent}", "-w", "n4")
+    plugin.until(child, verdict="waiting")
+    slurm.scancel(parent)
+    plugin.until(child, verdict="blocked")
+
+
 def test_maintenance_with_an_end_explains_a_drained_node(slurm, plugin):
     slurm.drain("n3")
     reserve(slurm, "far", "n3", "now+30days", "Flags=MAINT")

@@ -225,7 +225,8 @@ static void add_reservation(const reserve_info_t *reservation)
         .start = reservation->start_time,
         .end = reservation->end_time,
         .binding = reservation->flags & (RESERVE_FLAG_SPEC_NODES | RESERVE_FLAG_STATIC) &&
-                   !(reservation->flags & (RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES)),
+                   !(reservation->flags &
+                     (RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES | RESERVE_FLAG_MAGNETIC)),
     });
 }
 

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { EXCERPT_MAX = 200, NOTHING_FOUND = 9003 };
+enum { EXCERPT_MAX = 200 };
 
 static const char *socket_path, *token_path, *ca_path, *user_option;
 static char *base_url;
@@ -145,15 +145,6 @@ static CURLcode perform(const struct request *request, struct download *download
     return result;
 }
 
-static const json_t *first_error(const json_t *tree)
-{
-    const json_t *errors = json_object_get(tree, "errors");
-    for (size_t i = 0; i < json_array_size(errors); i++)
-        if (tree_number(json_array_get(errors, i), "error_number", 0) != NOTHING_FOUND)
-            return json_array_get(errors, i);
-    return NULL;
-}
-
 /* What the server says of a failure, unless that repeats the token. */
 static const char *server_words(const json_t *error, struct buffer *start)
 {
@@ -195,7 +186,7 @@ int http_call(const struct request *request, struct response *response, struct e
     *response = (struct response){.tree = result == CURLE_OK ? reply_finish(download.reply) : NULL};
     if (result == CURLE_OK || result == CURLE_WRITE_ERROR)
         curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
-    const json_t *error = first_error(response->tree);
+    const json_t *error = json_array_get(json_object_get(response->tree, "errors"), 0);
     response->code = (int)MIN(tree_number(error, "error_number", 0), INT32_MAX);
     int status = 0;
     if (!response->status)

@@ -143,8 +143,10 @@ static int load_site(const char *key, const char *const *members,
             return LOAD_NEW;
         if (response.code == CODE_DENIED)
             return LOAD_DENIED;
-        /* Old versions give no cause. It is a refusal if it lasts while the controller answers. */
-        if (response.status != 500 || response.code || transport_pulse(&pulse, err) < 0)
+        /* The server may give no cause. It is a refusal if it lasts while the controller answers.
+         */
+        if ((response.status != 500 && response.status != 422) || response.code ||
+            transport_pulse(&pulse, err) < 0)
             return -1;
     }
     return LOAD_DENIED;
@@ -239,7 +241,8 @@ static void add_reservation(const json_t *row, void *context)
         .start = tree_number(row, "start_time", 0),
         .end = tree_number(row, "end_time", INT64_MAX),
         .binding = (tree_has(row, "flags", "SPEC_NODES") || tree_has(row, "flags", "STATIC")) &&
-                   !tree_has(row, "flags", "FLEX") && !tree_has(row, "flags", "ANY_NODES"),
+                   !tree_has(row, "flags", "FLEX") && !tree_has(row, "flags", "ANY_NODES") &&
+                   !tree_has(row, "flags", "MAGNETIC"),
     });
 }
 

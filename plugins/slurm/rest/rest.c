@@ -11,6 +11,9 @@
 
 #define GREETING_KEEPS (10 * MINUTE)
 
+/* Old versions call an empty answer from accounting an error. */
+enum { NOTHING_FOUND = 9003 };
+
 const char *const transport_options[] = {"url", "token_file", "ca_file", "user", NULL};
 
 static struct server server = {.controller.lookup_cost = 10};
@@ -198,6 +201,7 @@ int transport_ask(enum question question, const char *subject, int64_t patience,
         patience = deadline - monotonic_now();
         status = rest_list(rest_path("slurmdb", server.api, questions[question].what, one),
                            &listing, patience > 0 ? patience : 1, &response, err);
+        status = response.code == NOTHING_FOUND ? 0 : status;
     } while (status == 0 && *subject);
     *rows = status == 0 ? listing.context : NULL;
     if (status < 0)
