@@ -7,7 +7,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = run docs
+EXTRA_DIST = run docs CHANGELOG.md README.md pytest.ini mypy.ini
 
 ARFLAGS = cr
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DLIBEXEC_DIR='"$(pkglibexecdir)"' \

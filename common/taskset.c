@@ -36,8 +36,13 @@ bool taskset_parse(struct taskset *set, const char *text)
         budget -= (last - first) / step + 1;
         if (budget < 0)
             return false;
-        for (int64_t task = first; task <= last; task += step)
+        for (int64_t task = first; task <= last; task += step) {
             taskset_add(set, task);
+            if (step == 1 && task % 64 == 0 && task + 63 <= last) {
+                set->words[task / 64] = UINT64_MAX;
+                task += 63;
+            }
+        }
     }
     return true;
 }
@@ -69,6 +74,14 @@ void taskset_subtract(struct taskset *set, const struct taskset *other)
 {
     for (size_t i = 0; i < MIN(set->count, other->count); i++)
         set->words[i] &= ~other->words[i];
+}
+
+bool taskset_overlaps(const struct taskset *set, const struct taskset *other)
+{
+    for (size_t i = 0; i < MIN(set->count, other->count); i++)
+        if (set->words[i] & other->words[i])
+            return true;
+    return false;
 }
 
 int64_t taskset_next(const struct taskset *set, int64_t task)

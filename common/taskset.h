@@ -21,6 +21,7 @@ void taskset_add(struct taskset *set, int64_t task);
 void taskset_remove(struct taskset *set, int64_t task);
 void taskset_subtract(struct taskset *set, const struct taskset *other);
 bool taskset_has(const struct taskset *set, int64_t task);
+bool taskset_overlaps(const struct taskset *set, const struct taskset *other);
 /* The first task at or after `task`, or -1. */
 int64_t taskset_next(const struct taskset *set, int64_t task);
 /* Appends the set as ranges with no steps. */

@@ -5,6 +5,7 @@
 #include "daemon/base/loop.h"
 
 #include <stdlib.h>
+#include <utlist.h>
 
 enum { LINES_MAX = 1000 };
 
@@ -14,12 +15,18 @@ struct probe {
     json_t *lines;
     void (*done)(void *arg, const json_t *lines);
     void *arg;
+    struct event *finish;
+    struct probe *next;
 };
+
+static struct probe *probes;
 
 static void finish(evutil_socket_t fd, short what, void *arg)
 {
     (void)fd, (void)what;
     struct probe *probe = arg;
+    LL_DELETE(probes, probe);
+    event_free(probe->finish);
     probe->done(probe->arg, probe->lines);
     json_decref(probe->lines);
     free(probe->request);
@@ -32,7 +39,16 @@ static void stop(struct probe *probe, const char *error)
     if (error)
         json_array_append_new(probe->lines, json_pack("{so}", "error", json_string_nocheck(error)));
     child_stop(probe->child);
-    event_base_once(loop_base(), -1, EV_TIMEOUT, finish, probe, NULL);
+    probe->child = NULL;
+    loop_after(probe->finish, 0);
+}
+
+void probe_stop_all(void)
+{
+    while (probes) {
+        stop(probes, "the daemon is stopping");
+        finish(-1, 0, probes);
+    }
 }
 
 static void on_end(void *arg, bool success, const char *how)
@@ -69,8 +85,15 @@ void probe_start(const struct cluster_config *cluster, const char *request,
 {
     static const struct child_ops ops = {on_line, on_end};
     struct probe *probe = mem_alloc(sizeof(*probe));
-    *probe =
-        (struct probe){NULL, mem_copy(request), mem_copy(cluster->plugin), json_array(), done, arg};
+    *probe = (struct probe){NULL,
+                            mem_copy(request),
+                            mem_copy(cluster->plugin),
+                            json_array(),
+                            done,
+                            arg,
+                            evtimer_new(loop_base(), finish, probe),
+                            probes};
+    probes = probe;
     struct error err;
     probe->child = child_start(cluster->name, (char *[]){cluster->program, NULL}, cluster->env,
                                &ops, probe, &err);

@@ -8,6 +8,8 @@
  * call only, and the configuration need not last at all. */
 void probe_start(const struct cluster_config *cluster, const char *request,
                  void (*done)(void *arg, const json_t *lines), void *arg);
+/* At exit: ends every probe now, with its call to `done`. */
+void probe_stop_all(void);
 
 /* Reads a configuration and has its plugins check it. `done` comes at once or later, and owns the
  * configuration; that is NULL if there is an error. */

@@ -13,21 +13,9 @@ struct listing {
     const json_t *users, *policies, *outcomes;
     int64_t since, room;
     struct db *db;
-    const struct task_name *tasks; /* while a group's actions are searched for some tasks' */
+    struct task_name *tasks; /* while a group's actions are searched for some tasks' */
     struct buffer out;
 };
-
-static bool shares_tasks(const struct task_name *wanted, const char *id)
-{
-    struct task_name acted;
-    int64_t task = names_parse_tasks(id, &acted) && acted.separator == wanted->separator
-                       ? taskset_next(&wanted->tasks, 0)
-                       : -1;
-    while (task >= 0 && !taskset_has(&acted.tasks, task))
-        task = taskset_next(&wanted->tasks, task + 1);
-    taskset_free(&acted.tasks);
-    return task >= 0;
-}
 
 static bool add(void *arg, const struct stored_action *action)
 {
@@ -37,7 +25,7 @@ static bool add(void *arg, const struct stored_action *action)
         action->time < listing->since || !list_allows(listing->users, action->user) ||
         !list_allows(listing->policies, action->policy) ||
         !list_allows(listing->outcomes, action->outcome) ||
-        (listing->tasks && !shares_tasks(listing->tasks, action->id)))
+        (listing->tasks && !names_overlap(listing->tasks, action->id)))
         return true;
     if (listing->room < 0 || listing->room-- == 0)
         return false;

@@ -59,7 +59,7 @@ static void finish(struct listing *listing, const char *error, bool by_id)
     emit_bool(&listing->out, "more", listing->room < 0);
     emit_object_end(&listing->out);
     if (error)
-        request_fail(lookup->request, STATUS_UNAVAILABLE, "%s", error);
+        lookup_fail(&listing->lookup, error);
     else
         request_reply(lookup->request, &listing->out);
     listing_free(listing);
@@ -76,7 +76,8 @@ static void add_named(struct listing *listing, bool unseen_only)
 
 static void named_found(struct lookup *lookup, const char *error)
 {
-    add_named((struct listing *)lookup, false);
+    if (!error)
+        add_named((struct listing *)lookup, false);
     finish((struct listing *)lookup, error, true);
 }
 

@@ -5,6 +5,9 @@
 #include "daemon/engine/watch.h"
 #include "daemon/engine/wishes.h"
 
+enum { LISTS_MAX = 100, JOBS_MAX = 250000 };
+static const char too_many[] = "these ids name more than 250000 jobs; ask for fewer at a time";
+
 /* Turns `host.12.0` into `host.example.org.12.0`, unless a job has that id as it stands. */
 static void add_domain(const struct engine *engine, struct named *named)
 {
@@ -44,6 +47,9 @@ void lookup_add(struct lookup *lookup, const char *id, struct cluster *cluster)
         if (cluster && cluster != named.cluster)
             request_fault(request, "'%.80s' is not on cluster %s", id, cluster->name);
     }
+    if (strchr(named.id, '[') && strpbrk(strchr(named.id, '['), ",-") &&
+        ++lookup->lists > LISTS_MAX)
+        request_fault(request, "a request may have up to %d ids with a list of tasks", LISTS_MAX);
     add_domain(request->engine, &named);
     if (!job_id_valid(named.id))
         request_fault(request, "'%.80s' is not a job id", id);
@@ -118,17 +124,26 @@ static void find_live(const struct lookup *lookup, struct named *named)
     keep_visible(lookup, named);
 }
 
+/* One id is served whatever its size. */
+static bool is_too_many(const struct lookup *lookup)
+{
+    return lookup->count > 1 && lookup->jobs > JOBS_MAX;
+}
+
 void lookup_live(struct lookup *lookup)
 {
+    lookup->jobs = 0;
     for (size_t i = 0; i < lookup->count; i++) {
         forget_jobs(&lookup->names[i]);
-        find_live(lookup, &lookup->names[i]);
+        if (lookup->jobs <= JOBS_MAX)
+            find_live(lookup, &lookup->names[i]);
+        lookup->jobs += lookup->names[i].found.count;
     }
 }
 
 struct search {
     struct named *named;
-    const struct task_name *tasks; /* NULL takes every job */
+    struct task_name *tasks; /* NULL takes every job */
 };
 
 static bool collect(void *arg, const struct stored_job *stored)
@@ -146,13 +161,14 @@ static void find_stored(struct db *db, void *arg)
 {
     struct lookup *lookup = arg;
     for (struct named *named = lookup->names; named < lookup->names + lookup->count; named++) {
-        if (!named->from_store)
+        if (!named->from_store || is_too_many(lookup))
             continue;
         store_named_jobs(db, named->id, collect, &(struct search){named, NULL});
         struct task_name tasks;
         if (names_parse_tasks(named->id, &tasks) && !named->owned.count)
             store_named_jobs(db, tasks.group, collect, &(struct search){named, &tasks});
         taskset_free(&tasks.tasks);
+        lookup->jobs += named->owned.count;
     }
 }
 
@@ -210,6 +226,7 @@ static void stand_in(const struct lookup *lookup, struct named *named)
 
 static void finish(struct lookup *lookup, const char *error)
 {
+    error = is_too_many(lookup) ? too_many : error;
     for (size_t i = 0; i < lookup->count && !error; i++)
         stand_in(lookup, &lookup->names[i]);
     lookup->done(lookup, error);
@@ -218,7 +235,8 @@ static void finish(struct lookup *lookup, const char *error)
 static void stored_found(void *arg, const char *error)
 {
     struct lookup *lookup = arg;
-    for (struct named *named = lookup->names; named < lookup->names + lookup->count; named++) {
+    for (struct named *named = lookup->names;
+         named < lookup->names + lookup->count && !is_too_many(lookup); named++) {
         find_live(lookup, named);
         if (!error && !named->found.count && !named->from_store) {
             lookup_run(lookup, lookup->done); /* it has left memory meanwhile */
@@ -237,16 +255,21 @@ void lookup_run(struct lookup *lookup, void (*done)(struct lookup *lookup, const
     bool lacking = false;
     for (size_t i = 0; i < lookup->count; i++)
         lacking |= lookup->names[i].from_store = !lookup->names[i].found.count;
-    if (lacking)
+    if (lacking && !is_too_many(lookup))
         store_read(lookup->request->engine->store, LANE_SHORT, find_stored, stored_found, lookup);
     else
         finish(lookup, NULL);
 }
 
+void lookup_fail(struct lookup *lookup, const char *error)
+{
+    request_fail(lookup->request, error == too_many ? STATUS_BAD : STATUS_UNAVAILABLE, "%s", error);
+}
+
 bool lookup_refused(struct lookup *lookup, const char *error)
 {
-    if (error) {
-        request_fail(lookup->request, STATUS_UNAVAILABLE, "%s", error);
+    if (error || is_too_many(lookup)) {
+        lookup_fail(lookup, error ? error : too_many);
         return true;
     }
     for (const struct named *named = lookup->names; named < lookup->names + lookup->count;

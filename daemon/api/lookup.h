@@ -25,7 +25,8 @@ struct named {
 struct lookup {
     struct request *request;
     struct named *names;
-    size_t count;
+    size_t count, lists; /* ids, and those of them with a list of tasks */
+    size_t jobs;         /* found by the last run */
     void (*done)(struct lookup *lookup, const char *error);
 };
 
@@ -37,6 +38,8 @@ void lookup_add(struct lookup *lookup, const char *id, struct cluster *cluster);
 void lookup_run(struct lookup *lookup, void (*done)(struct lookup *lookup, const char *error));
 /* Looks in memory alone. */
 void lookup_live(struct lookup *lookup);
+/* Ends the request with the error that `done` was given. */
+void lookup_fail(struct lookup *lookup, const char *error);
 /* Ends the request, and says so, if there is an error or an id is ambiguous. */
 bool lookup_refused(struct lookup *lookup, const char *error);
 void lookup_clear(struct lookup *lookup);

@@ -11,10 +11,14 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+/* What all of one user's waits together may name, since each poll goes through them. */
+enum { AWAITED_PER_USER = 500000 };
+
 struct waiter {
     struct lookup lookup; /* first, so that a pointer to it is one to the waiter */
     struct api *api;
     int64_t since; /* wall milliseconds, to hand back */
+    size_t weight; /* its ids or their jobs, whichever are more */
     const char *seen;
     struct event *timer;
     bool looking, again, expired;
@@ -124,6 +128,7 @@ static void found(struct lookup *lookup, const char *error)
 {
     struct waiter *waiter = (struct waiter *)lookup;
     waiter->looking = false;
+    waiter->weight = MAX(lookup->count, lookup->jobs);
     if (lookup_refused(lookup, lookup->request->connection ? error : "the client has left")) {
         waiter_free(waiter);
         return;
@@ -191,12 +196,26 @@ static void read_since(struct waiter *waiter, struct request *request)
     }
 }
 
+static bool waits_too_much(const struct request *request)
+{
+    size_t weight = 0;
+    for (const struct waiter *waiter = request->api->waiters; waiter; waiter = waiter->next)
+        weight += waiter->lookup.request->person == request->person ? waiter->weight : 0;
+    return weight > AWAITED_PER_USER;
+}
+
 static void get_wait(struct request *request)
 {
+    if (waits_too_much(request)) {
+        request_fail(request, STATUS_TOO_MANY, "you are waiting for more than %d jobs already",
+                     AWAITED_PER_USER);
+        return;
+    }
     struct waiter *waiter = mem_alloc(sizeof(*waiter));
     lookup_read(&waiter->lookup, request);
     read_since(waiter, request);
     waiter->api = request->api;
+    waiter->weight = waiter->lookup.count;
     waiter->seen = request_text(request, "seen");
     waiter->timer = evtimer_new(loop_base(), expire, waiter);
     DL_APPEND(waiter->api->waiters, waiter);

@@ -64,6 +64,8 @@ static bool is_refused(struct lookup *lookup, const struct watch *watch)
     const char *broken = store_error(request->engine->store);
     struct error err;
     lookup_live(lookup);
+    if (lookup_refused(lookup, NULL))
+        return true;
     for (const struct named *named = lookup->names; named < lookup->names + lookup->count;
          named++) {
         struct wisher wisher = wisher_of(request, named);
@@ -77,7 +79,7 @@ static bool is_refused(struct lookup *lookup, const struct watch *watch)
             request_fault(request, "with the watch that job %s has already: %s", named->id,
                           err.text);
     }
-    if (request_refused(request) || lookup_refused(lookup, NULL))
+    if (request_refused(request))
         return true;
     if (broken)
         request_fail(request, STATUS_UNAVAILABLE, "the database cannot be written: %s", broken);
@@ -133,7 +135,8 @@ static void delete_watches(struct request *request)
 {
     struct lookup lookup;
     lookup_read(&lookup, request);
-    if (!request_refused(request)) {
+    lookup_live(&lookup);
+    if (!request_refused(request) && !lookup_refused(&lookup, NULL)) {
         size_t removed = 0;
         for (size_t i = 0; i < lookup.count; i++) {
             struct wisher wisher = wisher_of(request, &lookup.names[i]);

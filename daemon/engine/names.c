@@ -17,28 +17,43 @@ bool names_parse_tasks(const char *id, struct task_name *name)
     if (prefix < 2 || prefix == length || length > JOB_ID_MAX)
         return false;
     /* Slurm's own lists end in the array's throttle: 15_[3-10%2]. */
-    char tasks[JOB_ID_MAX + 1] = "";
-    memcpy(tasks, id + prefix + bracketed, strcspn(id + prefix + bracketed, "%]"));
+    memcpy(name->list, id + prefix + bracketed, strcspn(id + prefix + bracketed, "%]"));
     memcpy(name->group, id, prefix - 1);
     name->separator = id[prefix - 1];
-    return taskset_parse(&name->tasks, tasks);
+    return true;
 }
 
-enum cover names_cover(const struct task_name *name, const struct job *job)
+/* A malformed list names no task. */
+static const struct taskset *tasks_of(struct task_name *name)
+{
+    if (!name->read && !taskset_parse(&name->tasks, name->list))
+        taskset_free(&name->tasks);
+    name->read = true;
+    return &name->tasks;
+}
+
+bool names_overlap(struct task_name *name, const char *id)
+{
+    struct task_name other;
+    bool overlap = names_parse_tasks(id, &other) && other.separator == name->separator &&
+                   taskset_overlaps(tasks_of(name), tasks_of(&other));
+    taskset_free(&other.tasks);
+    return overlap;
+}
+
+enum cover names_cover(struct task_name *name, const struct job *job)
 {
     size_t length = strlen(name->group);
     if (job->dissolved || strncmp(job->id, name->group, length) != 0 ||
         job->id[length] != name->separator)
         return COVERS_NONE;
     if (!job_is_range(job))
-        return taskset_has(&name->tasks, job->facts->task) ? COVERS_ALL : COVERS_NONE;
+        return taskset_has(tasks_of(name), job->facts->task) ? COVERS_ALL : COVERS_NONE;
     struct taskset held = {0};
     taskset_parse(&held, job->facts->tasks);
-    int64_t shared = taskset_next(&name->tasks, 0);
-    while (shared >= 0 && !taskset_has(&held, shared))
-        shared = taskset_next(&name->tasks, shared + 1);
+    bool shared = taskset_overlaps(&held, tasks_of(name));
     taskset_subtract(&held, &name->tasks);
-    enum cover cover = shared < 0                   ? COVERS_NONE
+    enum cover cover = !shared                      ? COVERS_NONE
                        : taskset_next(&held, 0) < 0 ? COVERS_ALL
                                                     : COVERS_SOME;
     taskset_free(&held);

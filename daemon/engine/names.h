@@ -13,6 +13,8 @@ struct job_list {
 struct task_name {
     char group[JOB_ID_MAX + 1];
     char separator;
+    char list[JOB_ID_MAX + 1];
+    bool read; /* `tasks` is read from `list` when it is first needed */
     struct taskset tasks;
 };
 
@@ -20,7 +22,9 @@ struct task_name {
 bool names_parse_tasks(const char *id, struct task_name *name);
 
 enum cover { COVERS_NONE, COVERS_SOME, COVERS_ALL };
-enum cover names_cover(const struct task_name *name, const struct job *job);
+enum cover names_cover(struct task_name *name, const struct job *job);
+/* Whether the two name some task in common. */
+bool names_overlap(struct task_name *name, const char *id);
 
 /* Appends the jobs in memory that the id means. Returns false if one of them is a range that has
  * other tasks too. */

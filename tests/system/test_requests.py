@@ -15,6 +15,8 @@ from harness.slurm_host import until
 def warden(tmp_path_factory):
     fake = Fake(tmp_path_factory.mktemp("fake"))
     fake.put("1")
+    for task in range(5):
+        fake.put(f"2_{task}", group="2", task=task)
     with Daemon({"clusters": {"test": fake.stanza()}}) as running:
         yield running
 
@@ -47,6 +49,10 @@ def request(line, body=b"", extra=b""):
     (request(b"GET /v1/jobs?id=" + b"1," * 600000), 400, "larger than 1 MiB"),
     (request(b"POST /v1/watches", b" " * 3000000), 413, "larger than 1 MiB"),
     (request(b"GET /v1/jobs?id=" + b"1," * 100001 + b"1"), 400, "100000 values"),
+    (request(b"GET /v1/jobs?id=" + b"2_[0-4194303]," * 101 + b"1"), 400, "list of tasks"),
+    (request(b"GET /v1/jobs?id=" + b"2," * 90000 + b"1"), 400, "more than 250000 jobs"),
+    (request(b"GET /v1/wait?id=" + b"2," * 90000 + b"1"), 400, "more than 250000 jobs"),
+    (request(b"POST /v1/watches?id=" + b"2," * 90000 + b"1"), 400, "more than 250000 jobs"),
     (request(b"GET /v1/job"), 404, "did you mean '/v1/jobs'"),
     (request(b"PUT /v1/jobs"), 405, "try GET"),
     (request(b"GET /v1/jobs?usr=x"), 400, "did you mean 'user'"),

@@ -104,8 +104,12 @@ static void task_sets_are_read_and_written(void **state)
     struct taskset set = {0}, other = {0};
     struct buffer out = {0};
     assert_true(taskset_parse(&set, "0,3-10,60-70:4,63,4194303"));
-    assert_true(taskset_parse(&other, "5-6,100"));
+    assert_true(taskset_parse(&other, "5-6,100-4194302"));
+    assert_true(taskset_overlaps(&set, &other));
+    assert_int_equal(taskset_next(&other, 7), 100);
+    assert_true(taskset_has(&other, 191) && taskset_has(&other, 4194302));
     taskset_subtract(&set, &other);
+    assert_false(taskset_overlaps(&set, &other));
     taskset_format(&set, &out);
     assert_string_equal(buffer_text(&out), "0,3-4,7-10,60,63-64,68,4194303");
     static const char *const bad[] = {
