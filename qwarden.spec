@@ -16,7 +16,6 @@ BuildRequires:  pkgconfig(libcurl) >= 7.61
 BuildRequires:  pkgconfig(libevent) >= 2.1.8
 BuildRequires:  pkgconfig(libpcre2-8)
 BuildRequires:  pkgconfig(munge)
-BuildRequires:  pkgconfig(smartcols)
 BuildRequires:  pkgconfig(sqlite3) >= 3.26
 BuildRequires:  pkgconfig(yaml-0.1)
 BuildRequires:  systemd-rpm-macros

@@ -14,6 +14,7 @@
 #include "daemon/notify/notify.h"
 #include "daemon/output/output.h"
 #include "daemon/probe.h"
+#include "daemon/service/doctor.h"
 #include "daemon/service/metrics.h"
 #include "daemon/service/systemd.h"
 
@@ -199,6 +200,7 @@ static void shut_down(void)
 {
     bool started = self.api != NULL;
     api_close(self.api);
+    doctor_stop();
     if (started)
         output_stop();
     notify_stop();

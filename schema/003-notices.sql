@@ -5,8 +5,9 @@ CREATE TABLE notices (
     topic INTEGER NOT NULL, -- numbered as in daemon/config/channels.h
     seq INTEGER NOT NULL,
     time INTEGER NOT NULL,
-    line TEXT NOT NULL, -- for people
-    json TEXT NOT NULL, -- for programs
+    -- Both are NULL in a flood, for the notices that a message has no room to show.
+    line TEXT, -- for people
+    json TEXT, -- for programs
     -- The rest is for warnings.
     cluster TEXT,
     id TEXT,

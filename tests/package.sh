@@ -41,6 +41,7 @@ fresh source
 inside source "${install[@]}" git systemd "${slurm[@]}"
 inside source git clone -q file:///srv/qwarden.git /root/qwarden
 inside source apt-get build-dep -qq -y --no-install-recommends /root/qwarden
+# shellcheck disable=SC2016
 inside source sh -ec 'cd /root/qwarden
     dpkg-buildpackage -b --no-sign
     mkdir build && cd build

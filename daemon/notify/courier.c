@@ -111,7 +111,8 @@ static bool deliver(struct parcel *parcel)
     if (accepted)
         return true;
     if (parcel->recipients)
-        printf("mail to %s: ", parcel->recipients->data);
+        printf("mail to %s%s: ", parcel->recipients->data,
+               parcel->recipients->next ? " and others" : "");
     if (code == CURLE_USE_SSL_FAILED)
         puts("the server offers no STARTTLS; if it is trusted without, set tls: false");
     else if (code != CURLE_OK)

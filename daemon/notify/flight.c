@@ -24,6 +24,7 @@ struct flight {
     size_t row_count;
     struct {
         int64_t fresh, expired, last_expired, overflow;
+        size_t kept;
     } topics[TOPIC_COUNT];
 };
 
@@ -78,7 +79,8 @@ static void take_row(void *arg, const struct stored_notice *row)
         flight->topics[row->topic].last_expired = row->seq;
         return;
     }
-    if (flight->topics[row->topic].fresh++ >= (int64_t)flight->detail && !row->receipt)
+    flight->topics[row->topic].fresh++;
+    if (!row->receipt && (!row->line || flight->topics[row->topic].kept++ >= flight->detail))
         return;
     struct stored_notice *copy = &APPEND(flight->rows, flight->row_count);
     *copy = *row;

@@ -71,7 +71,7 @@ static void add_warned(struct message *message, const char *cluster, const char 
 void message_add(struct message *message, const char *line, const char *json, const char *cluster,
                  const char *warned)
 {
-    if (message->shown >= (int64_t)message_detail(message->kind)) {
+    if (!line || message->shown >= (int64_t)message_detail(message->kind)) {
         if (warned)
             add_warned(message, cluster, warned);
         return;
@@ -134,7 +134,7 @@ void message_mail(struct message *message, struct buffer *out)
     buffer_puts(out, buffer_text(&message->mail));
     add_rest(message, message->shown, out);
     if (message->warned.length)
-        buffer_printf(out, "There are also warnings for these jobs:\n%s\n",
+        buffer_printf(out, "Unless things change, qwarden will also act on these jobs:\n%s\n",
                       buffer_text(&message->warned));
     buffer_puts(out, "'qwarden why ID' tells where a job stands now.\n");
 }

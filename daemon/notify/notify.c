@@ -10,6 +10,8 @@
 #include "daemon/notify/staleness.h"
 #include "daemon/service/metrics.h"
 
+#include <time.h>
+
 /* Of a job's name or a sentence, which a user may have made very long. */
 enum { NAME_BYTES = 80, TEXT_BYTES = 1000 };
 
@@ -42,6 +44,10 @@ static void describe(const struct notice *notice, struct stored_notice *row, str
     char *raw = job ? mem_printf("%s: job %s (%s) of %s: %s", notice->cluster->name, JOB_ID(job),
                                  name, job->facts->user, text)
                     : mem_printf("%s: %s", notice->cluster->name, text);
+    char stamp[64];
+    struct tm local;
+    strftime(stamp, sizeof(stamp), "%F %R %Z ", localtime_r(&(time_t){row->time}, &local));
+    buffer_puts(line, stamp);
     text_plain(line, raw);
     emit_object(json, NULL);
     emit_text(json, "topic", topic_names[row->topic]);
@@ -83,7 +89,7 @@ void notice_post(const struct notice *notice)
             describe(notice, &row, &line, &json);
         /* Where owners can be told, telling the site's chat is not telling them. */
         row.decisive = notice->receipt && (channel->domain || !config_warns(config, true));
-        queue_add(channel, channel->domain ? notice->job->facts->user : "", &row);
+        queue_add(channel, channel->domain ? notice->job->facts->user : "", row);
     }
     buffer_free(&line);
     buffer_free(&json);

@@ -5,6 +5,7 @@
 #include "daemon/base/log.h"
 #include "daemon/base/loop.h"
 #include "daemon/notify/flight.h"
+#include "daemon/notify/message.h"
 #include "daemon/notify/warnings.h"
 
 #include <stdlib.h>
@@ -161,6 +162,7 @@ static void dispatch(evutil_socket_t fd, short what, void *arg)
         for (struct queue *queue;
              outlet->flights < FLIGHTS_PER_CHANNEL && (queue = next_due(outlet, now, &soonest));) {
             outlet->flights++;
+            memset(queue->worded, 0, sizeof(queue->worded));
             queue->flight = flight_start(self.engine, queue, self.seq, landed);
         }
     }
@@ -170,16 +172,18 @@ static void dispatch(evutil_socket_t fd, short what, void *arg)
         loop_after(self.timer, soonest - now);
 }
 
-void queue_add(const struct channel *channel, const char *reader, struct stored_notice *notice)
+void queue_add(const struct channel *channel, const char *reader, struct stored_notice notice)
 {
     struct queue *queue = queue_named((struct stored_queue){channel->name, reader});
     /* A job has one warning for each rule at most, and none may be lost. */
-    if (notice->topic != TOPIC_WARNING && queue->waiting[notice->topic] >= TOPIC_MAX) {
-        queue->overflow[notice->topic]++;
+    if (notice.topic != TOPIC_WARNING && queue->waiting[notice.topic] >= TOPIC_MAX) {
+        queue->overflow[notice.topic]++;
     } else {
-        queue->waiting[notice->topic]++;
-        notice->seq = ++self.seq;
-        store_put_notice(self.engine->store, queue_key(queue), notice);
+        queue->waiting[notice.topic]++;
+        if (queue->worded[notice.topic]++ >= message_detail(channel->kind))
+            notice.line = notice.json = NULL;
+        notice.seq = ++self.seq;
+        store_put_notice(self.engine->store, queue_key(queue), &notice);
     }
     if (!queue->due) {
         plan(queue, channel);

@@ -9,6 +9,7 @@ struct queue {
     char *channel, *reader;
     int64_t waiting[TOPIC_COUNT];
     int64_t overflow[TOPIC_COUNT]; /* past the limit, and so only counted */
+    size_t worded[TOPIC_COUNT];    /* stored with their words since the last try began */
     int64_t due, sent;             /* monotonic; 0 for never */
     int failures;                  /* in a row */
     char *error;
@@ -22,7 +23,7 @@ static inline struct stored_queue queue_key(const struct queue *queue)
 
 void queue_start(struct engine *engine);
 /* Numbers the notice and stores it. */
-void queue_add(const struct channel *channel, const char *reader, struct stored_notice *notice);
+void queue_add(const struct channel *channel, const char *reader, struct stored_notice notice);
 void queue_configured(void);
 void queue_stop(void);
 void queue_free(void);

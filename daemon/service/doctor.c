@@ -21,6 +21,7 @@
 struct part {
     char *cluster, *name;
     struct buffer checks;
+    struct delivery *test; /* while a test message is under way */
     struct part *prev, *next;
 };
 
@@ -200,8 +201,24 @@ static void munge_tried(void *part, const char *error)
 static void test_sent(void *arg, const char *error)
 {
     struct part *part = arg;
+    part->test = NULL;
     add_check(part, part->name, !error, error ? error : "A test message was accepted.",
               MEND_CHANNEL);
+    one_done();
+}
+
+void doctor_stop(void)
+{
+    struct part *part;
+    if (!visit.request)
+        return;
+    visit.waiting++;
+    DL_FOREACH (visit.parts, part) {
+        if (part->test) {
+            send_stop(part->test);
+            test_sent(part, "the daemon is stopping");
+        }
+    }
     one_done();
 }
 
@@ -213,7 +230,7 @@ static void check_channel(const struct channel *channel, const struct caller *te
     if (tester) {
         struct message *message = message_new(channel->kind);
         visit.waiting++;
-        send_message(channel, tester->name, message, test_sent, part);
+        part->test = send_message(channel, tester->name, message, test_sent, part);
         message_free(message);
         return;
     }

@@ -4,3 +4,5 @@
 #include "daemon/api/request.h"
 
 void doctor_post(struct request *request);
+/* At exit: ends the test messages that are under way. */
+void doctor_stop(void);

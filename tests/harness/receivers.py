@@ -60,6 +60,9 @@ class Webhook:
                 self.send_header("Location", f"http://127.0.0.1:{hook.port}/elsewhere")
                 self.end_headers()
 
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
         if self.tls:
             self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)

@@ -1,12 +1,25 @@
 """Helpers for the tests of notices, metrics and the remote listener."""
 
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from harness.daemon import QWARDEND, Connection, Daemon
+from harness.slurm_host import Host
 
 BLOCKED = {"verdict": "blocked", "reason": "ReqNodeNotAvail", "evidence": "n1 is down."}
+
+
+def start_munged(host: Host, name: str = "munged") -> Path:
+    """Gives its socket. Each name has a key of its own, which a restart keeps."""
+    socket, key = host.dir / f"{name}.socket", host.dir / f"{name}.key"
+    if not key.exists():
+        host.write(key.name, os.urandom(128), 0o600)
+    host.start(name, ["munged", "-F", "--force", f"--socket={socket}", f"--key-file={key}",
+                      f"--pid-file={host.dir}/{name}.pid", f"--seed-file={host.dir}/{name}.seed"],
+               socket.exists)
+    return socket
 
 
 def check(folder: Path, text: str, mode: int = 0o600) -> subprocess.CompletedProcess[str]:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from harness.service import metric
+from harness.service import metric, start_munged
 from harness.slurm_host import as_user, until
 
 pytest_plugins = ["harness.service_fixtures"]
@@ -22,18 +22,10 @@ needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can act as o
 class Remote:
     def __init__(self, daemon, fake, host, address="127.0.0.1"):
         self.host, self.port, self.address = host, host.port(), address
-        self.munge = host.dir / "munge.socket"
-        self.key = host.write("munge.key", os.urandom(128), 0o600)
-        self.start_munged()
+        self.munge = start_munged(host)
         self.warden = daemon(fake.stanza(), remote={
             "listen": f"[{address}]:{self.port}" if ":" in address else f"{address}:{self.port}",
             "munge_socket": str(self.munge)})
-
-    def start_munged(self):
-        self.host.start("munged", [
-            "munged", "-F", "--force", f"--socket={self.munge}", f"--key-file={self.key}",
-            f"--pid-file={self.host.dir}/munged.pid", f"--seed-file={self.host.dir}/munged.seed",
-        ], self.munge.exists)
 
     def credential(self, method, target, body="", *, user=None, port=None, nonce=None,
                    options=(f"--restrict-uid={os.getuid()}",)):
@@ -148,7 +140,7 @@ def test_a_munged_that_hangs_or_is_down_stops_only_this_port(remote):
     remote.host.stop("munged")
     assert remote.send(credentials[2], "GET", "/v1/health")[0] == 503
     assert "FAIL  munge" in warden.cli("doctor").stdout
-    remote.start_munged()
+    start_munged(remote.host)
     assert remote.ask("GET", "/v1/health")[0] == 200
     assert "ok    munge" in warden.cli("doctor").stdout
 
