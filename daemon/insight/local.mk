@@ -19,3 +19,11 @@ bin_qwardend_SOURCES += \
 	daemon/store/expiry.c daemon/store/expiry.h \
 	daemon/store/past.c daemon/store/past.h \
 	daemon/store/snapshot.c daemon/store/snapshot.h
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/insight.test
+TESTS += tests/unit/insight.test
+tests_unit_insight_test_SOURCES = tests/unit/insight.c daemon/insight/lengths.c \
+	daemon/insight/margin.c
+tests_unit_insight_test_LDADD = $(CORE_LIBS) $(CMOCKA_LIBS)
+endif
