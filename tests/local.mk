@@ -43,3 +43,6 @@ tests_tools_churn_LDADD = $(PLUGIN_LIBS)
 tests_tools_bad_disk_so_SOURCES = tests/tools/bad-disk.c
 tests_tools_bad_disk_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_tools_bad_disk_so_LDFLAGS = -shared
+
+EXTRA_DIST += pytest.ini tests/fuzz/corpus \
+	$(wildcard $(addprefix $(top_srcdir)/,demo/*.py tests/*.py tests/*.sh tests/*/*.py tests/*/*.sh))

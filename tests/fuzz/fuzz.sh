@@ -16,7 +16,7 @@ cd build-fuzz
 status=0
 for target in "${targets[@]}"; do
     make -s daemon/store/migrations.inc >/dev/null
-    make -s -j"$(nproc)" LDFLAGS=-fsanitize=fuzzer "tests/fuzz/$target" >/dev/null
+    make -s -j"$(nproc)" AM_LDFLAGS=-fsanitize=fuzzer "tests/fuzz/$target" >/dev/null
     mkdir -p "corpus/$target" findings
     # Leaks are looked for at the end: a search after each input would take most of the time.
     if "tests/fuzz/$target" -max_total_time="$seconds" -max_len=8192 -timeout=60 -detect_leaks=0 \
