@@ -1,1 +1,35 @@
-bin_qwardend_SOURCES += daemon/output/output.c daemon/output/output.h daemon/output/routes.c
+MIGRATIONS += schema/002-output.sql
+
+# What the daemon, the reader and `qwarden try` share, and all that is pure.
+noinst_LIBRARIES += daemon/output/liboutput.a
+daemon_output_liboutput_a_SOURCES = \
+	daemon/output/hosts.c daemon/output/hosts.h \
+	daemon/output/pace.c daemon/output/pace.h \
+	daemon/output/powers.c daemon/output/powers.h \
+	daemon/output/scan.c daemon/output/scan.h \
+	daemon/output/series.c daemon/output/series.h
+OUTPUT_LIBS = daemon/output/liboutput.a $(COMMON_LIBS) $(PCRE2_LIBS)
+
+bin_qwardend_LDADD += $(OUTPUT_LIBS) -lm
+bin_qwardend_SOURCES += \
+	daemon/output/claims.c daemon/output/claims.h \
+	daemon/output/findings.c daemon/output/findings.h \
+	daemon/output/output.c daemon/output/output.h \
+	daemon/output/prepare.c daemon/output/prepare.h \
+	daemon/output/readers.c daemon/output/readers.h \
+	daemon/output/routes.c \
+	daemon/output/saved.c \
+	daemon/output/stream.c daemon/output/stream.h \
+	daemon/output/usual.c daemon/output/usual.h \
+	daemon/output/wants.c daemon/output/wants.h \
+	daemon/store/runs.c daemon/store/runs.h
+
+pkglibexec_PROGRAMS += libexec/reader
+libexec_reader_SOURCES = \
+	daemon/output/reader/files.c daemon/output/reader/files.h \
+	daemon/output/reader/follow.c daemon/output/reader/follow.h \
+	daemon/output/reader/harvest.c daemon/output/reader/harvest.h \
+	daemon/output/reader/main.c \
+	daemon/output/reader/marks.c daemon/output/reader/marks.h \
+	daemon/output/reader/owner.c daemon/output/reader/owner.h
+libexec_reader_LDADD = $(OUTPUT_LIBS) -lpthread
