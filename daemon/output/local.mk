@@ -3,22 +3,27 @@ MIGRATIONS += schema/002-output.sql
 # What the daemon, the reader and `qwarden try` share, and all that is pure.
 noinst_LIBRARIES += daemon/output/liboutput.a
 daemon_output_liboutput_a_SOURCES = \
+	daemon/output/chance.c daemon/output/chance.h \
 	daemon/output/hosts.c daemon/output/hosts.h \
 	daemon/output/pace.c daemon/output/pace.h \
 	daemon/output/powers.c daemon/output/powers.h \
 	daemon/output/scan.c daemon/output/scan.h \
-	daemon/output/series.c daemon/output/series.h
+	daemon/output/series.c daemon/output/series.h \
+	daemon/output/suspects.c daemon/output/suspects.h
 OUTPUT_LIBS = daemon/output/liboutput.a $(COMMON_LIBS) $(PCRE2_LIBS)
 
 bin_qwardend_LDADD += $(OUTPUT_LIBS) -lm
 bin_qwardend_SOURCES += \
 	daemon/output/claims.c daemon/output/claims.h \
 	daemon/output/findings.c daemon/output/findings.h \
+	daemon/output/nodes.c \
 	daemon/output/output.c daemon/output/output.h \
 	daemon/output/prepare.c daemon/output/prepare.h \
 	daemon/output/readers.c daemon/output/readers.h \
-	daemon/output/routes.c \
+	daemon/output/routes.c daemon/output/routes.h \
+	daemon/output/runs.c \
 	daemon/output/saved.c \
+	daemon/output/shown.c daemon/output/shown.h \
 	daemon/output/stream.c daemon/output/stream.h \
 	daemon/output/usual.c daemon/output/usual.h \
 	daemon/output/wants.c daemon/output/wants.h \

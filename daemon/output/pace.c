@@ -45,6 +45,11 @@ static size_t choose_baseline(const struct run *run, struct pace *pace, double *
     return used;
 }
 
+double step_ratio(const struct step *step, double baseline)
+{
+    return MAX(0, step->seconds - step->error) / baseline;
+}
+
 static void judge_speed(const struct run *run, struct pace *pace)
 {
     double ceiling;
@@ -55,7 +60,7 @@ static void judge_speed(const struct run *run, struct pace *pace)
     size_t length = 0;
     double lost = 0, least = INFINITY;
     for (size_t i = from; i < count; i++) {
-        double ratio = MAX(0, steps[i].seconds - steps[i].error) / ceiling;
+        double ratio = step_ratio(&steps[i], ceiling);
         if (i + run->slow_steps >= count)
             least = MIN(least, ratio);
         if (steps[i].seconds < 0)

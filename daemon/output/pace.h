@@ -61,4 +61,6 @@ struct pace {
     } forecast;
 };
 
+/* The least that the step can have taken, over the baseline. */
+double step_ratio(const struct step *step, double baseline);
 void pace_judge(const struct run *run, struct pace *pace);

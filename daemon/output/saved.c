@@ -74,7 +74,7 @@ struct stream *stream_load(struct job *job, enum side side, const char *state, s
     json_decref(json);
     struct run_key key = stream_key(stream);
     if (stream->reading.stepped >= 0 && !stream->reading.finished)
-        store_steps(db, &key, &stream->series);
+        store_run_steps(db, &key, &stream->series);
     stream->unjudged = stream->series.count > 0;
     stream->facts.standstill = STREAM_UNREAD;
     return stream;

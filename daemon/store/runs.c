@@ -99,7 +99,7 @@ void store_put_steps(struct store *store, const struct run_key *key, const struc
     }
 }
 
-void store_steps(struct db *db, const struct run_key *key, struct series *series)
+void store_run_steps(struct db *db, const struct run_key *key, struct series *series)
 {
     sqlite3_stmt *row = db_query(db,
                                  "SELECT number, count, seconds, error_ms / 1e3, at_ms / 1e3, "

@@ -36,7 +36,7 @@ bool store_shown_run(struct db *db, int64_t job, struct stored_run *run);
 /* Writes the steps from index `from` on, in place of any that were there. */
 void store_put_steps(struct store *store, const struct run_key *key, const struct series *series,
                      size_t from);
-void store_steps(struct db *db, const struct run_key *key, struct series *series);
+void store_run_steps(struct db *db, const struct run_key *key, struct series *series);
 
 void store_put_task(struct store *store, const struct run_key *key, int64_t seq, double seconds,
                     const char *nodes);

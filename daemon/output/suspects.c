@@ -1,0 +1,278 @@
+/* Big jobs are slow more often and touch more nodes, so trials are compared only within strata of
+ * like ones. The worst node is named if it passes a test that allows for the number of nodes. Its
+ * trials are then set aside, so that its neighbours do not share its blame, and the search goes on.
+ */
+#include "daemon/output/suspects.h"
+
+#include "common/buffer.h"
+#include "daemon/output/chance.h"
+#include "daemon/output/hosts.h"
+#include "daemon/output/pace.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <sys/param.h>
+#include <uthash.h>
+
+enum { KIND_LEAST = 3, SHORTLIST = 200, ROUNDS_MAX = 50, SUSPECTS_MAX = 1000 };
+
+/* A node, a stratum or a kind. */
+struct set {
+    UT_hash_handle hh;
+    uint32_t *members; /* indexes of entries */
+    size_t count;
+    struct draw draw;  /* of a stratum */
+    double log_chance; /* of a node */
+    char key[];
+};
+
+struct entry {
+    struct set *stratum;
+    double seconds, baseline;
+    bool slow, is_task;
+    bool judged, explained;
+};
+
+struct lineup {
+    struct entry *entries;
+    size_t count;
+    struct set *nodes, *strata, *kinds;
+    struct ranking ranking;
+    /* For one call's use. */
+    const char *cluster;
+    size_t size;
+    struct buffer key;
+};
+
+struct lineup *lineup_new(void)
+{
+    return mem_alloc(sizeof(struct lineup));
+}
+
+/* Adds the newest entry to the set whose key is the cluster and this text, each terminated.
+ * NULL if it was there already. */
+static struct set *join(struct lineup *lineup, struct set **sets, const char *text)
+{
+    struct buffer *key = &lineup->key;
+    key->length = 0;
+    buffer_add(key, lineup->cluster, strlen(lineup->cluster) + 1);
+    buffer_add(key, text, strlen(text) + 1);
+    struct set *set;
+    HASH_FIND(hh, *sets, key->data, key->length, set);
+    if (!set) {
+        set = mem_alloc(sizeof(*set) + key->length);
+        memcpy(set->key, key->data, key->length);
+        HASH_ADD(hh, *sets, key, key->length, set);
+    }
+    if (set->count && set->members[set->count - 1] == lineup->count)
+        return NULL;
+    APPEND(set->members, set->count) = (uint32_t)lineup->count;
+    return set;
+}
+
+static void add_node(void *arg, const char *name)
+{
+    struct lineup *lineup = arg;
+    lineup->size += join(lineup, &lineup->nodes, name) != NULL;
+}
+
+void lineup_add(struct lineup *lineup, const struct trial *trial)
+{
+    lineup->cluster = trial->cluster;
+    lineup->size = 0;
+    hosts_each(trial->nodes, add_node, lineup);
+    if (!lineup->size)
+        return;
+    char *stratum = mem_printf("%d %d %s", trial->is_task, ilogb(lineup->size), trial->group);
+    struct entry entry = {
+        .stratum = join(lineup, &lineup->strata, stratum),
+        .seconds = trial->seconds,
+        .baseline = trial->baseline,
+        .slow = trial->slow ||
+                (trial->baseline > 0 && trial->seconds >= UNHEALTHY_FACTOR * trial->baseline),
+        .is_task = trial->is_task,
+        .judged = !trial->kind || trial->slow || trial->baseline > 0,
+    };
+    free(stratum);
+    if (trial->kind) {
+        /* Tasks of different sizes are different tasks. */
+        char *kind = mem_printf("%d %zu %s", trial->is_task, lineup->size, trial->kind);
+        join(lineup, &lineup->kinds, kind);
+        free(kind);
+    }
+    APPEND(lineup->entries, lineup->count) = entry;
+}
+
+/* Most runs of a large size may be slow, so the fast quarter sets the standard for runs. */
+static void judge_kind(struct lineup *lineup, const struct set *kind)
+{
+    if (kind->count < KIND_LEAST)
+        return;
+    double *times = mem_alloc(kind->count * sizeof(*times));
+    for (size_t i = 0; i < kind->count; i++)
+        times[i] = lineup->entries[kind->members[i]].seconds;
+    double usual =
+        values_quantile(times, kind->count, lineup->entries[*kind->members].is_task ? 0.5 : 0.2);
+    free(times);
+    for (size_t i = 0; usual > 0 && i < kind->count; i++) {
+        struct entry *entry = &lineup->entries[kind->members[i]];
+        entry->judged = true;
+        entry->slow |= entry->seconds >= UNHEALTHY_FACTOR * usual;
+    }
+}
+
+static bool counts(const struct entry *entry, bool all)
+{
+    return entry->judged && (all || !entry->explained);
+}
+
+static void count_strata(struct lineup *lineup, bool all)
+{
+    for (struct set *stratum = lineup->strata; stratum; stratum = stratum->hh.next)
+        stratum->draw = (struct draw){0};
+    for (struct entry *entry = lineup->entries; entry < lineup->entries + lineup->count; entry++) {
+        entry->stratum->draw.total += counts(entry, all);
+        entry->stratum->draw.slow += counts(entry, all) && entry->slow;
+    }
+}
+
+/* A node's trials, by stratum. */
+struct hand {
+    struct draw *draws;
+    size_t count, slow, total;
+};
+
+static struct hand deal(const struct lineup *lineup, const struct set *node, bool all)
+{
+    struct hand hand = {0};
+    for (size_t i = 0; i < node->count; i++) {
+        const struct entry *entry = &lineup->entries[node->members[i]];
+        entry->stratum->draw.drawn += counts(entry, all);
+        hand.total += counts(entry, all);
+        hand.slow += counts(entry, all) && entry->slow;
+    }
+    for (size_t i = 0; i < node->count; i++) {
+        struct draw *draw = &lineup->entries[node->members[i]].stratum->draw;
+        if (draw->drawn)
+            APPEND(hand.draws, hand.count) = *draw;
+        draw->drawn = 0;
+    }
+    return hand;
+}
+
+static void weigh(const struct lineup *lineup, struct set *node,
+                  double (*log_chance)(const struct draw *, size_t, size_t))
+{
+    struct hand hand = deal(lineup, node, false);
+    node->log_chance = log_chance(hand.draws, hand.count, hand.slow);
+    free(hand.draws);
+}
+
+static int by_chance(const void *a, const void *b)
+{
+    const struct set *x = *(struct set *const *)a, *y = *(struct set *const *)b;
+    return x->log_chance != y->log_chance
+               ? (x->log_chance > y->log_chance ? 1 : -1)
+               : strverscmp(x->key + strlen(x->key) + 1, y->key + strlen(y->key) + 1);
+}
+
+static bool are_tied(const struct lineup *lineup, const struct set *a, const struct set *b)
+{
+    for (size_t i = 0, j = 0;; i++, j++) {
+        while (i < a->count && !counts(&lineup->entries[a->members[i]], false))
+            i++;
+        while (j < b->count && !counts(&lineup->entries[b->members[j]], false))
+            j++;
+        if (i == a->count || j == b->count)
+            return i == a->count && j == b->count;
+        if (a->members[i] != b->members[j])
+            return false;
+    }
+}
+
+static void name_with_ties(struct lineup *lineup, struct set *const *nodes, size_t count)
+{
+    struct ranking *ranking = &lineup->ranking;
+    size_t first = ranking->count, tied = 0;
+    count_strata(lineup, true);
+    for (size_t i = 0; i < count; i++) {
+        if (!are_tied(lineup, nodes[0], nodes[i]) || (tied++, ranking->count == SUSPECTS_MAX))
+            continue;
+        struct hand hand = deal(lineup, nodes[i], true);
+        APPEND(ranking->suspects, ranking->count) = (struct suspect){
+            .cluster = nodes[i]->key,
+            .node = nodes[i]->key + strlen(nodes[i]->key) + 1,
+            .slow = hand.slow,
+            .total = hand.total,
+            .expected = draws_expected(hand.draws, hand.count),
+            .chance = exp(nodes[0]->log_chance) * ranking->nodes,
+        };
+        free(hand.draws);
+    }
+    for (size_t i = first; i < ranking->count; i++)
+        ranking->suspects[i].tied = tied - 1;
+    for (size_t i = 0; i < nodes[0]->count; i++)
+        lineup->entries[nodes[0]->members[i]].explained = true;
+}
+
+static bool name_worst(struct lineup *lineup, struct set **nodes, size_t count)
+{
+    count_strata(lineup, false);
+    for (size_t i = 0; i < count; i++)
+        weigh(lineup, nodes[i], draws_log_bound);
+    qsort(nodes, count, sizeof(*nodes), by_chance);
+    for (size_t i = 0; i < MIN(count, SHORTLIST); i++)
+        weigh(lineup, nodes[i], draws_log_chance);
+    qsort(nodes, MIN(count, SHORTLIST), sizeof(*nodes), by_chance);
+    if (nodes[0]->log_chance > log(FALSE_ALARM / count))
+        return false;
+    name_with_ties(lineup, nodes, count);
+    return true;
+}
+
+const struct ranking *lineup_rank(struct lineup *lineup)
+{
+    struct ranking *ranking = &lineup->ranking;
+    for (const struct set *kind = lineup->kinds; kind; kind = kind->hh.next)
+        judge_kind(lineup, kind);
+    for (struct entry *entry = lineup->entries; entry < lineup->entries + lineup->count; entry++) {
+        *(entry->is_task ? &ranking->tasks : &ranking->runs) += entry->judged;
+        *(entry->is_task ? &ranking->slow_tasks : &ranking->slow_runs) += entry->slow;
+    }
+    count_strata(lineup, true);
+    struct set **nodes = NULL;
+    for (struct set *node = lineup->nodes; node; node = node->hh.next) {
+        struct hand hand = deal(lineup, node, true);
+        node->log_chance = draws_log_least(hand.draws, hand.count);
+        if (hand.total)
+            APPEND(nodes, ranking->nodes) = node;
+        free(hand.draws);
+    }
+    for (size_t i = 0; nodes && i < ranking->nodes; i++)
+        ranking->testable += nodes[i]->log_chance <= log(FALSE_ALARM / ranking->nodes);
+    for (int round = 0; nodes && round < ROUNDS_MAX && name_worst(lineup, nodes, ranking->nodes);)
+        round++;
+    free(nodes);
+    return ranking;
+}
+
+static void free_sets(struct set **sets)
+{
+    struct set *set, *next;
+    HASH_ITER (hh, *sets, set, next) {
+        HASH_DEL(*sets, set);
+        free(set->members);
+        free(set);
+    }
+}
+
+void lineup_free(struct lineup *lineup)
+{
+    free_sets(&lineup->nodes);
+    free_sets(&lineup->strata);
+    free_sets(&lineup->kinds);
+    free(lineup->entries);
+    free(lineup->ranking.suspects);
+    buffer_free(&lineup->key);
+    free(lineup);
+}
