@@ -13,6 +13,7 @@ extern const struct command health_command;
 extern const struct command doctor_command;
 extern const struct command watch_command;
 extern const struct command unwatch_command;
+extern const struct command try_command;
 extern const struct command wait_command;
 extern const struct command events_command;
 extern const struct command pause_command;
@@ -20,6 +21,8 @@ extern const struct command resume_command;
 extern const struct command exempt_command;
 extern const struct command stats_command;
 extern const struct command replay_command;
+extern const struct command nodes_command;
+extern const struct command report_command;
 extern const struct command backup_command;
 
 /* clang-format off */
@@ -32,6 +35,7 @@ const struct command *const commands[] = {
     &doctor_command,
     &watch_command,
     &unwatch_command,
+    &try_command,
     &wait_command,
     &events_command,
     &pause_command,
@@ -39,6 +43,8 @@ const struct command *const commands[] = {
     &exempt_command,
     &stats_command,
     &replay_command,
+    &nodes_command,
+    &report_command,
     &backup_command,
     NULL,
 };

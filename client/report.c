@@ -8,10 +8,17 @@
 #include <stdlib.h>
 
 static const struct column csv_columns[] = {
-    {"cluster", "cluster"}, {"id", "id"},       {"attempt", "attempt"},
-    {"name", "name"},       {"step", "step"},   {"count", "count"},
-    {"time", "time", COLUMN_TIME}, {"seconds", "seconds"}, {"baseline", "baseline"},
-    {"slow", "slow"},       {0},
+    {"cluster", "cluster"},
+    {"id", "id"},
+    {"attempt", "attempt"},
+    {"name", "name"},
+    {"step", "step"},
+    {"count", "count"},
+    {"time", "time", COLUMN_TIME},
+    {"seconds", "seconds"},
+    {"baseline", "baseline"},
+    {"slow", "slow"},
+    {0},
 };
 
 static void print_steps(const json_t *reply)

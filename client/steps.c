@@ -19,8 +19,9 @@ struct point *steps_points(const json_t *run, size_t *count)
         base += field_real(step, "step") < last ? last : 0;
         last = field_real(step, "step");
         if (field_known(step, "seconds"))
-            APPEND(points, *count) = (struct point){base + last, field_real(step, "seconds"),
-                                                    field_true(step, "slow") ? TONE_BAD : TONE_PLAIN};
+            APPEND(points, *count) =
+                (struct point){base + last, field_real(step, "seconds"),
+                               field_true(step, "slow") ? TONE_BAD : TONE_PLAIN};
     }
     return points;
 }

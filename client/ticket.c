@@ -149,13 +149,14 @@ static void draw_timeline(const json_t *job)
     const json_t *finding;
     FIELD_FOREACH (job, "findings", finding) {
         if (count < COUNT(spans) && field_known(finding, "since"))
-            spans[count++] = (struct span){
-                field_real(finding, "since"),
-                field_known(finding, "until") ? field_real(finding, "until") : now, "slow", TONE_BAD};
-        else if (count < COUNT(spans) && field_known(finding, "projected"))
             spans[count++] =
-                (struct span){started + field_real(job, "time_limit"),
-                              started + field_real(finding, "projected"), "past its limit", TONE_WARM};
+                (struct span){field_real(finding, "since"),
+                              field_known(finding, "until") ? field_real(finding, "until") : now,
+                              "slow", TONE_BAD};
+        else if (count < COUNT(spans) && field_known(finding, "projected"))
+            spans[count++] = (struct span){started + field_real(job, "time_limit"),
+                                           started + field_real(finding, "projected"),
+                                           "past its limit", TONE_WARM};
     }
     if (count)
         page_heading(3, "Timeline");

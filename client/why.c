@@ -1,6 +1,7 @@
 #include "client/api.h"
 #include "client/field.h"
 #include "client/print.h"
+#include "client/steps.h"
 #include "client/views.h"
 
 #include <stdio.h>
@@ -79,6 +80,7 @@ static void say_facts(const json_t *job)
         buffer_printf(&text, "%s: %s", field_text(finding, "kind"), field_text(finding, "text"));
         say_fact("Finding", &text);
     }
+    say_output(job, FACT_INDENT);
     buffer_free(&text);
 }
 

@@ -605,6 +605,94 @@ paths:
             application/vnd.sqlite3: {}
         default: {$ref: "#/components/responses/Fault"}
 
+  /v1/runs:
+    get:
+      operationId: describeRuns
+      summary: The facts of jobs for a support ticket
+      description: Takes `id`, or else a search by `label`, `name` or `workdir`.
+      parameters:
+        - $ref: "#/components/parameters/ids"
+        - $ref: "#/components/parameters/cluster"
+        - $ref: "#/components/parameters/users"
+        - {name: name, in: query, description: A glob, schema: {type: string}}
+        - {name: workdir, in: query, description: A glob, schema: {type: string}}
+        - {name: label, in: query, description: KEY=VALUE or KEY, schema: {type: array, items: {type: string}}}
+        - $ref: "#/components/parameters/since"
+      responses:
+        "200":
+          description: Up to 500 jobs
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, more]
+                properties:
+                  more: {type: boolean}
+                  jobs:
+                    type: array
+                    items:
+                      allOf: [{$ref: "#/components/schemas/Job"}]
+                      required: [summary, history, fatal_lines, run, like_runs]
+                      properties:
+                        summary: {type: string}
+                        history: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                        fatal_lines: {$ref: "#/components/schemas/FatalLines"}
+                        run: {$ref: "#/components/schemas/Run"}
+                        like_runs:
+                          type: array
+                          description: The latest slow and healthy runs of the same user, name and node count
+                          items:
+                            type: object
+                            required: [id, state, started, seconds, slow, nodes]
+                            properties:
+                              id: {type: string}
+                              state: {$ref: "#/components/schemas/State"}
+                              started: {type: integer}
+                              seconds: {type: number, description: A step's usual time; without `run` the whole time}
+                              slow: {type: boolean}
+                              nodes: {$ref: "#/components/schemas/Text"}
+        default: {$ref: "#/components/responses/Fault"}
+
+  /v1/nodes:
+    get:
+      operationId: rankNodes
+      summary: The nodes that are in more slow runs or tasks than chance explains
+      parameters:
+        - $ref: "#/components/parameters/clusters"
+        - $ref: "#/components/parameters/users"
+        - {name: name, in: query, description: A glob, schema: {type: string}}
+        - {name: since, in: query, description: Runs that started since then; by default 30 days ago, schema: {type: integer}}
+      responses:
+        "200":
+          description: The suspects, worst first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [summary, thin, since, runs, slow_runs, tasks, slow_tasks, nodes]
+                properties:
+                  summary: {type: string}
+                  thin: {type: boolean, description: Most nodes ran too seldom to be judged}
+                  since: {type: integer}
+                  runs: {type: integer}
+                  slow_runs: {type: integer}
+                  tasks: {type: integer}
+                  slow_tasks: {type: integer}
+                  nodes:
+                    type: array
+                    items:
+                      type: object
+                      required: [cluster, node, slow, total, expected, chance, tied]
+                      properties:
+                        cluster: {type: string}
+                        node: {type: string}
+                        slow: {type: integer}
+                        total: {type: integer, description: The runs and tasks that it was in}
+                        expected: {type: number, description: How many of them would be slow on any node}
+                        chance: {type: number, description: That some node would look as bad by chance}
+                        tied: {type: integer, description: Other nodes that were in just the same ones}
+        default: {$ref: "#/components/responses/Fault"}
+
 components:
   parameters:
     oneCluster: {name: cluster, in: query, schema: {type: string}}
@@ -787,9 +875,55 @@ components:
             properties:
               kind: {enum: [slow, gaps, overrun]}
               text: {type: string}
+              factor: {type: number, description: "slow: over the baseline"}
+              baseline: {type: number}
+              baseline_from: {enum: [setting, history, first_steps, run_times]}
+              since: {type: integer}
+              until: {$ref: "#/components/schemas/Time", description: null while it lasts}
+              step: {type: number, description: The first slow one}
+              length: {type: number, description: "gaps: of each"}
+              count: {type: integer}
+              projected: {type: number, description: "overrun: the whole run time"}
+              start_up: {type: number}
+              period: {type: number, description: From step to step}
+              shards: {type: [integer, "null"], description: null if no number would fit}
         stale: {type: boolean, description: Whether its cluster has stopped answering}
         ending:
           oneOf: [{$ref: "#/components/schemas/Ending"}, {type: "null"}]
+
+    FatalLines:
+      type: array
+      description: Empty for all but the job's owner and root
+      items:
+        type: object
+        required: [attempt, time, file, line]
+        properties:
+          attempt: {type: integer}
+          time: {type: integer}
+          file: {type: string}
+          line: {type: string}
+
+    Run:
+      type: [object, "null"]
+      description: The latest attempt that printed progress lines
+      required: [attempt, baseline, baseline_from, typical, present, steps]
+      properties:
+        attempt: {type: integer}
+        baseline: {$ref: "#/components/schemas/Seconds"}
+        baseline_from: {enum: [setting, history, first_steps, null]}
+        typical: {$ref: "#/components/schemas/Seconds", description: Of all steps}
+        present: {$ref: "#/components/schemas/Seconds", description: Of the last five}
+        steps:
+          type: array
+          items:
+            type: object
+            required: [step, count, seconds, time, slow]
+            properties:
+              step: {type: number, description: How many were done by its end}
+              count: {type: number, description: How many steps it stands for}
+              seconds: {$ref: "#/components/schemas/Seconds"}
+              time: {type: integer, description: When it was read}
+              slow: {type: boolean, description: At least twice the baseline}
 
     Explained:
       allOf: [{$ref: "#/components/schemas/Job"}]

@@ -160,8 +160,10 @@ static void add_slow(struct buffer *out, struct stream *stream)
     emit_real(out, "baseline", pace->baseline);
     emit_text(out, "baseline_from", baseline_names[pace->source]);
     emit_number(out, "since", stream->job->facts->started + (int64_t)began);
+    emit_optional(out, "until",
+                  pace->slow.over ? stream->job->facts->started + (int64_t)pace->slow.last->at : 0,
+                  0);
     emit_real(out, "step", number);
-    emit_bool(out, "over", pace->slow.over);
     emit_object_end(out);
 }
 

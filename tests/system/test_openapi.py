@@ -136,6 +136,7 @@ def test_real_replies_match_it(daemon, fake):
     assert call("GET", "/v1/stats")["reasons"]
     assert call("POST", "/v1/replay", {"config": warden.file.read_text()})["breakers"]
     assert call("GET", "/v1/summary")["actions"]
+    assert call("GET", "/v1/runs", id="1,4")["jobs"] and call("GET", "/v1/nodes")["thin"]
     call("GET", "/v1/backup")
     assert call("DELETE", "/v1/exemptions", id="4")["removed"]
     assert call("DELETE", "/v1/watches", id="4")["removed"]
