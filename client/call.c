@@ -126,7 +126,7 @@ static void take_ids(struct call *call, const char *text)
     if (first == json_array_size(call->operands))
         fail(EXIT_USAGE, "a job id is empty; did the submission fail?");
     for (const char *id; (id = call_operand(call, first)); first++)
-        if (!strpbrk(id, "0123456789"))
+        if (!strpbrk(id, "0123456789") || strpbrk(id, "<>"))
             fail(EXIT_USAGE, "'%s' is not a job id; give the id alone, as sbatch --parsable does",
                  id);
 }

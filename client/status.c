@@ -21,8 +21,26 @@ static const json_t *show(struct call *call)
     return reply;
 }
 
+/* Schedulers record a job's folder as a path from the root with no links in it. */
+static void anchor_workdir(struct call *call)
+{
+    const char *typed = call_text(call, "workdir");
+    if (!typed || *typed == '/' || *typed == '*')
+        return;
+    char *folder = realpath(typed, NULL), *here = folder ? NULL : realpath(".", NULL);
+    if (!folder && !here)
+        fail(EXIT_USAGE, "the current folder is gone; give --workdir from the root");
+    if (!folder)
+        folder = mem_printf("%s/%s", here + (here[1] == '\0'),
+                            typed + (strncmp(typed, "./", 2) ? 0 : 2));
+    json_object_set_new(call->values, "workdir", json_string_nocheck(folder));
+    free(folder);
+    free(here);
+}
+
 static int run(struct call *call)
 {
+    anchor_workdir(call);
     struct buffer target = target_of(call, "/v1/jobs");
     if (!call_has(call, "json"))
         target_add(&target, "fields", JOB_COLUMN_FIELDS);

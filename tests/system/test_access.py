@@ -1,7 +1,6 @@
 """Who sees and may do what, with real uids."""
 
 import json
-import os
 import resource
 import subprocess
 from contextlib import ExitStack
@@ -12,9 +11,10 @@ import pytest
 from harness.command import Background, begin
 from harness.slurm import OTHER_USER as OWNER
 from harness.slurm import THIRD_USER as STRANGER
+from harness.slurm_fixtures import as_root
 from harness.slurm_host import as_user, until
 
-pytestmark = pytest.mark.skipif(os.getuid() != 0, reason="only root can act as other users")
+pytestmark = as_root
 
 BLOCKED = {"verdict": "blocked", "reason": "ReqNodeNotAvail", "evidence": "secret evidence"}
 SECRET = {"user": OWNER, "name": "secret name", "workdir": "/secret", "account": "secret"}

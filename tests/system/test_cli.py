@@ -58,6 +58,15 @@ def test_ids_as_people_pass_them(daemon, fake, typed):
     assert ids(good(daemon(fake.stanza()), "status", *typed)) == ["2", "1"]
 
 
+@pytest.mark.parametrize("typed", [".", "runs/", "./ru*", "runs/../runs/1", "link", "*/runs"])
+def test_a_folder_as_people_type_it(daemon, fake, tmp_path, typed):
+    (tmp_path / "runs/1").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("runs")
+    fake.put("1", workdir=str(tmp_path.resolve() / "runs/1"))
+    fake.put("2", workdir="/elsewhere")
+    assert ids(good(daemon(fake.stanza()), "status", "--workdir", typed, cwd=tmp_path)) == ["1"]
+
+
 def test_a_missing_job_is_bad_news(daemon, fake):
     fake.put("1")
     warden = daemon(fake.stanza())

@@ -30,7 +30,8 @@ def commands(qwarden):
 
 
 @pytest.mark.parametrize("args, cause", [
-    (["stauts"], "did you mean 'status'"),
+    (["hsitory"], "did you mean 'history'"),
+    (["wait", "<15>"], "is not a job id"),
     (["wait", "1", "--max-blokced=1h"], "did you mean '--max-blocked'"),
     (["wait", "1", "--cancel-on"], "unknown flag '--cancel-on'"),
     (["status", "-state", "failed"], "did you mean '--state'"),

@@ -9,24 +9,17 @@ import pytest
 import qwarden
 from harness.command import Background
 from harness.daemon import QWARDEN
+from harness.service import start_munged
 from harness.slurm import ME, OTHER_USER
+from harness.slurm_fixtures import as_root
 
 pytest_plugins = ["harness.service_fixtures"]
-
-
-def munged(host, name):
-    socket = host.dir / f"{name}.socket"
-    host.start(name, ["munged", "-F", "--force", f"--socket={socket}",
-                      f"--key-file={host.write(f'{name}.key', os.urandom(128), 0o600)}",
-                      f"--pid-file={host.dir}/{name}.pid", f"--seed-file={host.dir}/{name}.seed"],
-               socket.exists)
-    return str(socket)
 
 
 @pytest.fixture
 def warden(daemon, fake, host, monkeypatch):
     """Its `env`, and this process's, lead to it by TCP alone."""
-    address, munge = f"127.0.0.1:{host.port()}", munged(host, "munge")
+    address, munge = f"127.0.0.1:{host.port()}", str(start_munged(host, "munge"))
     fake.put("1", name="mine")
     warden = daemon(fake.stanza(), remote={"listen": address, "munge_socket": munge})
     for name, value in (("QWARDEN_SOCKET", ""), ("QWARDEN_SERVER", f"{ME}@{address}"),
@@ -56,7 +49,7 @@ def test_python(warden):
     assert qwarden.Client(server=f"{os.getuid()}@{warden.address}").jobs(name="mi*")[0]["id"] == "1"
 
 
-@pytest.mark.skipif(os.getuid() != 0, reason="only root can act as other users")
+@as_root
 def test_the_credential_names_the_caller(warden, fake):
     fake.put("2", user=OTHER_USER, name="theirs")
     warden.polls()
@@ -84,7 +77,7 @@ def test_a_wrong_address(daemon, fake, server, cause):
 
 
 def test_faults_of_munge_are_named(warden, host, monkeypatch):
-    for socket, cause in ((munged(host, "foreign"), "credential"),
+    for socket, cause in ((str(start_munged(host, "foreign")), "credential"),
                           (str(host.dir / "none"), "MUNGE on this host")):
         monkeypatch.setenv("QWARDEN_MUNGE_SOCKET", socket)
         done = warden.cli("wait", "1", env=os.environ)

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness.command import ROOT, Background, example
-from harness.slurm import Slurm
+from harness.slurm_fixtures import fixtures
 from harness.slurm_host import until
 from simulators.lsf import BLOCKED, Lsf
 
@@ -36,17 +36,7 @@ class Base(rfm.RunOnlyRegressionTest):
         return sn.all([sn.assert_eq(self.job.exitcode, 0), sn.assert_found("hello", self.stdout)])
 """
 
-
-@pytest.fixture(scope="module")
-def cluster():
-    with Slurm() as slurm:
-        yield slurm
-
-
-@pytest.fixture
-def slurm(cluster):
-    yield cluster
-    cluster.clear()
+cluster, slurm = fixtures()[:2]
 
 
 @pytest.fixture

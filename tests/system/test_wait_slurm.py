@@ -1,25 +1,15 @@
 """`qwarden wait` on a real Slurm: every exit status, and jobs with several parts."""
 
 import json
-import os
 import signal
 
 import pytest
 
 from harness.command import begin
 from harness.slurm import ME, OTHER_USER, THIRD_USER, Slurm
+from harness.slurm_fixtures import as_root, fixtures
 
-
-@pytest.fixture(scope="module")
-def cluster():
-    with Slurm() as slurm:
-        yield slurm
-
-
-@pytest.fixture
-def slurm(cluster):
-    yield cluster
-    cluster.clear()
+cluster, slurm = fixtures()[:2]
 
 
 @pytest.fixture
@@ -146,7 +136,7 @@ def test_a_frozen_controller_ends_no_wait(daemon, slurm):
         assert wait.status() == 0
 
 
-@pytest.mark.skipif(os.getuid() != 0, reason="only root can act as other users")
+@as_root
 def test_only_the_owner_can_have_a_job_cancelled(slurm, warden):
     job = slurm.sbatch("--hold", user=OTHER_USER)
     assert ending(warden, job, "--cancel", user=THIRD_USER)[0] == 15

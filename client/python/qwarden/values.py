@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, Iterable, Union
 from urllib.parse import quote, urlencode
 
@@ -16,7 +17,7 @@ def id_list(ids: Ids) -> list[str]:
     """Trims each id, so that the output of `sbatch --parsable` can be passed as it is."""
     texts = [str(one).strip() for one in ([ids] if isinstance(ids, (str, int)) else ids)]
     for text in texts:
-        if not re.fullmatch(r"\S*\d\S*", text):
+        if not re.fullmatch(r"[^\s<>]*\d[^\s<>]*", text):
             raise ValueError(f"{text!r} is not a job id; give the id alone, as sbatch --parsable "
                              "does")
     return texts
@@ -42,6 +43,8 @@ def _texts(value: Any) -> list[str]:
         return [str(int(value) if isinstance(value, bool) else value)]
     if isinstance(value, float):
         return [str(int(value))]
+    if isinstance(value, Path):
+        return [str(value.resolve())]
     if isinstance(value, Mapping):
         return [key if wanted is None else f"{key}={wanted}" for key, wanted in value.items()]
     value = plain(value)
