@@ -3,7 +3,6 @@
 Both are a month of the same model of Cori, with an action for each job that was hopeless."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import tempfile
@@ -28,7 +27,8 @@ class Site:
 
     def __init__(self, stack: ExitStack, changes: int) -> None:
         self.fake = Fake(stack.enter_context(tempfile.TemporaryDirectory()))
-        self.warden = stack.enter_context(Daemon({"clusters": {"live": self.fake.stanza(poll="1s")}}))
+        config = {"clusters": {"live": self.fake.stanza(poll="1s")}}
+        self.warden = stack.enter_context(Daemon(config))
         month = Cori(changes, DAYS, int(changes / CHANGES_A_JOB / DAYS), backfills_a_day=48)
         for first, job, _ in month.past.jobs:
             if job["id"] in month.hopeless:
@@ -42,6 +42,10 @@ class Site:
     def number(self, query: str) -> int:
         with closing(sqlite3.connect(f"file:{self.warden.database}?mode=ro", uri=True)) as db:
             return int(db.execute(query).fetchone()[0])
+
+    def bare_read(self) -> None:
+        self.number("SELECT sum(time + clock + attempt + c.state + c.reason + c.verdict + "
+                    "expected_start + length(user)) FROM jobs CROSS JOIN changes c USING (job)")
 
     def command(self, line: str) -> None:
         words = line.format(id=self.acted_on, config=self.config).split()
@@ -64,7 +68,8 @@ def fair_time(call: Callable[[], object]) -> float:
 
 def disk(bench: Bench, site: Site) -> None:
     stored = site.number("SELECT count(*) FROM changes")
-    size = site.number("SELECT sum(pgsize) FROM dbstat WHERE name LIKE 'changes%' OR name = 'polls'")
+    size = site.number("SELECT sum(pgsize) FROM dbstat "
+                       "WHERE name LIKE 'changes%' OR name = 'polls'")
     bench.at_most("disk for a change, with its index and the polls", size / stored, 64, "bytes")
     rest = site.warden.database.stat().st_size - size
     bench.note("disk for a job, besides", f"{rest / site.number('SELECT count(*) FROM jobs'):.0f} "
@@ -79,8 +84,8 @@ def disk(bench: Bench, site: Site) -> None:
         site.warden.post("pause")  # answers once all is on disk
         pages.append(site.number("PRAGMA page_count"))
     grown = (pages[-1] - pages[0]) * site.number("PRAGMA page_size")
-    bench.at_most("growth of the file as a plugin flips 10,000 reasons", grown / (10 * len(ids)), 64,
-                  "bytes a change")
+    bench.at_most("growth of the file as a plugin flips 10,000 reasons", grown / (10 * len(ids)),
+                  64, "bytes a change")
 
 
 def beside_a_long_read(bench: Bench, site: Site) -> None:
@@ -98,7 +103,7 @@ def beside_a_long_read(bench: Bench, site: Site) -> None:
 def run(bench: Bench) -> None:
     with ExitStack() as stack:
         small = Site(stack, SMALL)
-        large = Site(stack, int(os.environ.get("QWARDEN_CHANGES", LARGE)))
+        large = Site(stack, LARGE)
         for site in small, large:
             bench.note(f"{site.number('SELECT count(*) FROM changes'):,} changes",
                        f"{site.number('SELECT count(*) FROM jobs'):,} jobs, "
@@ -116,6 +121,8 @@ def run(bench: Bench) -> None:
                      "replay --config {config} --since 7d", "replay --config {config}", "backup -"]:
             times = (fair_time(partial(site.command, line)) for site in (small, large))
             bench.note(line.format(id="ID", config="FILE"), ", then ".join(map(seconds, times)))
+        bench.note("one SQL sum over each job's changes, for scale",
+                   ", then ".join(seconds(fair_time(site.bare_read)) for site in (small, large)))
         for name, back in [("the last 10,000 events", 10_000), ("all events", LARGE * 10)]:
             times = (fair_time(partial(site.request, "events?follow=0&after=" + str(
                 max(site.number("SELECT max(seq) FROM changes") - back, 0))))

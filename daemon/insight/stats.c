@@ -207,25 +207,31 @@ static void end(struct survey *survey, struct db *db, struct buffer *out)
 
 static void free_rows(struct queue_rows *queue)
 {
-    struct reason_row *row, *next;
-    HASH_ITER (hh, queue->rows, row, next) {
-        HASH_DEL(queue->rows, row);
+    struct reason_row *row = queue->rows, *next;
+    HASH_CLEAR(hh, queue->rows);
+    for (; row; row = next) {
+        next = row->hh.next;
         lengths_free(&row->started);
         free(row);
+    }
+}
+
+static void free_queues(struct cluster_stats *cluster)
+{
+    struct queue_rows *queue = cluster->queues, *next;
+    HASH_CLEAR(hh, cluster->queues);
+    for (; queue; queue = next) {
+        next = queue->hh.next;
+        free_rows(queue);
+        free(queue);
     }
 }
 
 static void destroy(struct survey *survey)
 {
     struct stats *stats = (struct stats *)survey;
-    for (size_t i = 0; i < stats->cluster_count; i++) {
-        struct queue_rows *queue, *next;
-        HASH_ITER (hh, stats->clusters[i].queues, queue, next) {
-            HASH_DEL(stats->clusters[i].queues, queue);
-            free_rows(queue);
-            free(queue);
-        }
-    }
+    for (size_t i = 0; i < stats->cluster_count; i++)
+        free_queues(&stats->clusters[i]);
     for (size_t i = 0; i < stats->policy_count; i++)
         settings_clear(&stats->policies[i]);
     free(stats->policies);

@@ -4,6 +4,7 @@
 #include "common/emit.h"
 #include "daemon/engine/breaker.h"
 
+#include <assert.h>
 #include <uthash.h>
 
 /* In the order in which they apply within a poll. */
@@ -83,8 +84,10 @@ static void drop(struct unit **units, struct unit *unit)
 
 static void drop_until(struct unit **units, int64_t clock)
 {
-    while (*units && (*units)->clock <= clock)
+    while (*units && (*units)->clock <= clock) {
+        assert(!(*units)->hh.prev);
         drop(units, *units);
+    }
 }
 
 static void apply(struct count *count, const struct mark *mark)

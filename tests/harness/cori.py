@@ -44,7 +44,8 @@ class Cori:
             user = rng.randrange(len(USERS))
             steps = self._life(str(number), submitted, QUEUES[queue])
             self.past.job(str(number), *steps, queue=queue, user=USERS[user], uid=50000 + user,
-                          name=f"run{number % 97}", workdir=f"/scratch/{USERS[user]}/{number % 997}")
+                          name=f"run{number % 97}",
+                          workdir=f"/scratch/{USERS[user]}/{number % 997}")
 
     def _queued(self, began: float, ended: float) -> list[Step]:
         steps: list[Step] = [(began, "queued")]

@@ -79,7 +79,8 @@ def test_it_finds_what_the_live_daemon_found_at_the_same_polls(daemon, fake, see
     result = warden.post("replay", config=warden.file.read_text())
     assert findings(result["jobs"]) == findings(live)
     assert len({(action["policy"], action["rule"]) for action in live}) == 5
-    assert result["rules"][0]["cancelled"] == result["would_cancel"] == len(fake.asked("cancel")) > 0
+    cancels = len(fake.asked("cancel"))
+    assert result["rules"][0]["cancelled"] == result["would_cancel"] == cancels > 0
 
 
 def test_the_breaker_trips_where_the_live_one_did(daemon, fake):
@@ -213,7 +214,8 @@ def test_nothing_that_the_file_names_is_run_or_made(daemon, fake, tmp_path):
 def test_the_command(daemon, fake, tmp_path):
     past = Past(days=1)
     for n in range(1, 61):
-        past.job(str(n), (0, "blocked"), (900, "running"), (990, "completed" if n > 20 else "failed"))
+        past.job(str(n), (0, "blocked"), (900, "running"),
+                 (990, "completed" if n > 20 else "failed"))
     warden = past.load(daemon(fake.stanza()))
     file = tmp_path / "new.yaml"
     text = json.dumps({"clusters": {"cori": fake.stanza()}, "policies": [CANCEL]}, indent=1)
@@ -222,7 +224,8 @@ def test_the_command(daemon, fake, tmp_path):
     assert ("60 jobs would have been due, and 60 cancelled. In fact 60 of those due went on to "
             "start, and 40 completed.") in result.stdout
     assert "tripped 1 time" in result.stdout and "raise --limit" in result.stderr
-    assert json.loads(warden.cli("replay", "--config", "-", "--json", input=text).stdout)["due"] == 60
+    result = warden.cli("replay", "--config", "-", "--json", input=text)
+    assert json.loads(result.stdout)["due"] == 60
 
     file.write_text(text, encoding="utf-16")
     for args, message in [([], "--config FILE"), (["--config", file], "UTF-8"),

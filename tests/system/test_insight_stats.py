@@ -90,7 +90,8 @@ def test_a_thousand_jobs_of_one_failure_are_thin_evidence(daemon, fake):
     for n in range(1000):
         blocked_for(past, str(n), DAY, 20 * MINUTE)
     found = limits(past.load(daemon(fake.stanza())))
-    assert found["max_blocked"]["thin"] and "only 1 separate episode" in found["max_blocked"]["note"]
+    assert found["max_blocked"]["thin"]
+    assert "only 1 separate episode" in found["max_blocked"]["note"]
     assert found["max_blocked"]["limit"] > DAY
     assert found["max_doomed"]["thin"] and found["max_doomed"]["limit"] is None
 
