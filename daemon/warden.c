@@ -200,6 +200,7 @@ static void shut_down(void)
 {
     bool started = self.api != NULL;
     api_close(self.api);
+    probe_stop_all();
     doctor_stop();
     if (started)
         output_stop();
