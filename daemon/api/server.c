@@ -22,8 +22,8 @@ enum {
     CONNECTIONS_PER_USER = 4096,
     UNNAMED_PER_DOOR = 256,
     UNSENT_PER_USER = 256 << 20,
-    SURPLUS = 32,            /* connections past a cap that are still told why they are refused */
-    SPARE_DESCRIPTORS = 256, /* for plugins, readers and the database */
+    SURPLUS = 32,             /* connections past a cap that are still told why they are refused */
+    SPARE_DESCRIPTORS = 2048, /* for plugins, readers, couriers and the database */
 };
 
 /* How long a connection over TCP may stay open with no credential accepted. */

@@ -9,12 +9,12 @@
 #include "daemon/engine/outside.h"
 #include "daemon/notify/queue.h"
 #include "daemon/notify/send.h"
+#include "daemon/output/powers.h"
 #include "daemon/probe.h"
 #include "daemon/service/remote.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
 #include <utlist.h>
 
 /* Checks that are listed together. */
@@ -127,7 +127,7 @@ static bool policies_read_output(const struct config *config)
 
 static void check_output(struct part *part, const struct cluster *cluster)
 {
-    bool able = geteuid() == 0, others = false;
+    bool able = powers_can_become_others(), others = false;
     size_t followed = 0, standing = 0;
     struct error example = {""}, text;
     const struct job *job;
