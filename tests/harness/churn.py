@@ -27,8 +27,8 @@ class Churn(Daemon):
 
     def __init__(self, env: Mapping[str, str] | None = None, **keys: Any) -> None:
         super().__init__({}, env)
-        self.stanza = {"plugin": str(program("tests/tools/churn")), "state": str(self.dir / "state"),
-                       "ledger": str(self.dir / "ledger"), **keys}
+        self.stanza = {"plugin": str(program("tests/tools/churn")), **keys,
+                       "state": str(self.dir / "state"), "ledger": str(self.dir / "ledger")}
         self.policy = {"name": "p", "max_blocked": "1ms", "action": "cancel", "max_actions": "none"}
         self.config |= {"clusters": {"test": self.stanza}, "policies": [self.policy]}
 

@@ -7,15 +7,14 @@
 #define POLL (30 * SECOND)
 #define DELIVERY_MAX (2 * MINUTE) /* of a warning */
 
-#define TALLIES(X)                                                                                 \
-    X(jobs)                                                                                        \
-    X(polls)                                                                                       \
-    X(failed_polls)                                                                                \
-    X(cancels) X(false_cancels) X(missed) X(invented_endings) X(bad_records) X(endings) X(lost)    \
-        X(watch_cancels) X(range_cancels) X(het_cancels) X(warned_cancels) X(released_cancels)     \
-            X(retries) X(our_requeues) X(signals) X(spared) X(reported) X(withheld) X(trips)       \
-                X(requeues) X(recycled_ids) X(mass_outages) X(crashes) X(restarts) X(reloads)      \
-                    X(clock_steps) X(disk_faults) X(pauses) X(exemptions) X(watches)
+// clang-format off
+#define TALLIES(X) \
+    X(jobs) X(polls) X(cancels) X(false_cancels) X(missed) X(invented_endings) X(bad_records) \
+    X(watch_cancels) X(range_cancels) X(het_cancels) X(warned_cancels) X(released_cancels) \
+    X(retries) X(our_requeues) X(signals) X(spared) X(reported) X(withheld) X(trips) \
+    X(endings) X(lost) X(requeues) X(recycled_ids) X(mass_outages) X(failed_polls) X(crashes) \
+    X(restarts) X(reloads) X(clock_steps) X(disk_faults) X(pauses) X(exemptions) X(watches)
+// clang-format on
 
 #define TALLY_FIELD(name) int64_t name;
 struct tally_sheet {

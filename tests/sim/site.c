@@ -11,8 +11,8 @@ const char *const policy_names[] = {"p0", "p1", "p2", "p3", "watch", NULL};
 static struct site_policy {
     int user, queue; /* NOBODY and 0 match all */
     enum { REPORTS, CANCELS, REQUEUES, IGNORES } action;
-    int64_t limits[CANCEL_NOW], warn_before, signal_delay;
     int max_actions;
+    int64_t limits[CANCEL_NOW], warn_before, signal_delay;
     int licenses_block, queues_return; /* blocked_reasons and transient_reasons */
 } policies[POLICY_COUNT];
 static bool drawn, privileged;
@@ -117,17 +117,19 @@ static bool surely_means(const struct site_policy *policy, const struct part *pa
     return !policy->queue || policy->queue == part->queues;
 }
 
-#define MATCHING(policy, part)                                                                     \
-    for (const struct site_policy *policy = policies;                                              \
-         (policy) < policies + POLICY_COUNT &&                                                     \
-         !((policy)->action == IGNORES && matches(policy, part));                                  \
-         (policy)++)                                                                               \
+/* The next policy that applies after `last`, or the first after NULL. */
+static const struct site_policy *next_for(const struct part *part, const struct site_policy *last)
+{
+    for (const struct site_policy *policy = last ? last + 1 : policies;
+         policy < policies + POLICY_COUNT; policy++)
         if (matches(policy, part))
+            return policy->action == IGNORES ? NULL : policy;
+    return NULL;
+}
 
 static const struct site_policy *decider(const struct part *part, enum rule rule)
 {
-    MATCHING(policy, part)
-    {
+    for (const struct site_policy *policy = NULL; (policy = next_for(part, policy));) {
         if (policy->limits[rule] != UNSET)
             return policy->limits[rule] == NONE ? NULL : policy;
     }
@@ -158,8 +160,7 @@ enum verdict site_verdict(const struct part *part, enum wait wait)
 {
     if (wait != WAIT_LICENSES && wait != WAIT_QUEUE_DOWN)
         return waits[wait].verdict;
-    MATCHING(policy, part)
-    {
+    for (const struct site_policy *policy = NULL; (policy = next_for(part, policy));) {
         if (wait == WAIT_QUEUE_DOWN && policy->queues_return != UNSET)
             return policy->queues_return == ON ? VERDICT_TRANSIENT : VERDICT_BLOCKED;
         if (wait == WAIT_LICENSES && policy->licenses_block == NONE)

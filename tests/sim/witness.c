@@ -98,7 +98,7 @@ static void note_record(const struct shown *shown)
         last->started == shown->started &&
         (last->wait == shown->wait || last->state != STATE_PENDING))
         return;
-    if (dossier->count == dossier->room) {
+    if (!dossier->sightings || dossier->count == dossier->room) {
         dossier->room += 4;
         dossier->sightings = mem_resize(dossier->sightings, dossier->room * sizeof(*last));
     }

@@ -57,7 +57,7 @@ def chores(warden):
             client.connect(str(warden.socket))
             client.sendall(random.choice([
                 b"GET /v1/events HTTP/1.1\r\n\r\n", b"GET /v1/wait?id=99999999 HTTP/1.1\r\n\r\n",
-                b"GET /v1/jobs HTTP/1.1\r\n\r\n", b"POST /v1/pause HTTP/1.1\r\nContent-Le", b"?\n"]))
+                b"GET /v1/jobs HTTP/1.1\r\n\r\n", b"POST /v1/pause HTTP/1.1\r\nConte", b"?\n"]))
             client.settimeout(0.01)
             try:
                 client.recv(100)
