@@ -10,7 +10,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum { SPARK_WIDTH = 48 };
 
@@ -21,8 +20,9 @@ static const struct {
 } verdicts[] = {{"doomed", TONE_BAD},
                 {"blocked", TONE_WARM},
                 {"transient", TONE_PLAIN},
-                {"waiting", TONE_IDLE},
-                {"queued", TONE_GOOD}};
+                {"waiting", TONE_GOOD},
+                {"queued", TONE_IDLE}};
+enum { BAD_VERDICTS = 2 };
 
 static const struct column total_columns[] = {
     {"COUNT", "count", .style = COLUMN_RIGHT},
@@ -131,18 +131,38 @@ static void put_health(bool html, const json_t *health)
                              field_time(item, "time").text));
 }
 
-static void say_layer(const struct layer *layer, struct point *points, size_t count)
+static double most_of(const struct layer *layers, size_t layer_count, size_t count)
 {
     double most = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (const struct layer *layer = layers; layer < layers + layer_count; layer++)
+        for (size_t i = 0; i < count; i++)
+            most = layer->values[i] > most ? layer->values[i] : most;
+    return most;
+}
+
+static void say_layer(const struct layer *layer, struct point *points, size_t count)
+{
+    double most = most_of(layer, 1, count);
+    if (most == 0)
+        return;
+    for (size_t i = 0; i < count; i++)
         points[i].y = isnan(layer->values[i]) ? 0 : layer->values[i];
-        most = MAX(most, points[i].y);
-    }
     struct buffer spark = {0};
     plot_sparkline(&spark, points, count, SPARK_WIDTH);
     say("%-9s  %s  last %.0f, most %.0f", layer->title, buffer_text(&spark), points[count - 1].y,
         most);
     buffer_free(&spark);
+}
+
+/* Twenty blocked jobs do not show beside fifty thousand that are queued. */
+static void draw_layers(struct plot plot, const struct layer *layers)
+{
+    plot.y_title = "Pending jobs, by verdict";
+    plot_stack(&plot, layers, COUNT(verdicts));
+    double bad = most_of(layers, BAD_VERDICTS, plot.count);
+    plot.y_title = "Those that need a person, enlarged";
+    if (bad > 0 && 5 * bad < most_of(layers, COUNT(verdicts), plot.count))
+        plot_stack(&plot, layers, BAD_VERDICTS);
 }
 
 static void put_pending(bool html, const json_t *activity)
@@ -163,14 +183,15 @@ static void put_pending(bool html, const json_t *activity)
         layers[layer] =
             (struct layer){verdicts[layer].name, values + layer * count, verdicts[layer].tone};
     }
-    if (html)
-        plot_stack(&(struct plot){.y_title = "Pending jobs, by verdict",
-                                  .x_unit = UNIT_MOMENT,
+    if (most_of(layers, COUNT(layers), count) == 0)
+        put_line(html, mem_copy("None was pending."));
+    else if (html)
+        draw_layers((struct plot){.x_unit = UNIT_MOMENT,
                                   .points = points,
                                   .count = count,
                                   .bar_width = field_real(activity, "every")},
-                   layers, COUNT(layers));
-    for (size_t layer = COUNT(layers); !html && count && layer-- > 0;)
+                    layers);
+    for (size_t layer = COUNT(layers); !html && layer-- > 0;)
         say_layer(&layers[layer], points, count);
     free(values);
     free(points);

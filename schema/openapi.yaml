@@ -402,7 +402,7 @@ paths:
       summary: How long jobs waited and why, and the limits that would have spared them
       parameters:
         - $ref: "#/components/parameters/since"
-        - $ref: "#/components/parameters/oneCluster"
+        - $ref: "#/components/parameters/clusters"
         - $ref: "#/components/parameters/users"
         - {name: queue, in: query, schema: {type: array, items: {type: string}}}
         - $ref: "#/components/parameters/progress"
@@ -465,7 +465,7 @@ paths:
                 config: {type: string, description: The text of a configuration file}
                 file: {type: string, description: Its name in messages}
                 since: {type: integer, description: As if it had been loaded then}
-                cluster: {type: string}
+                cluster: {$ref: "#/components/schemas/Texts"}
                 user: {$ref: "#/components/schemas/Texts"}
                 queue: {$ref: "#/components/schemas/Texts"}
                 limit: {type: integer, description: Of `jobs`}
@@ -535,7 +535,7 @@ paths:
       summary: Actions, outages and pending jobs by verdict; by default of the last day
       parameters:
         - $ref: "#/components/parameters/since"
-        - $ref: "#/components/parameters/oneCluster"
+        - $ref: "#/components/parameters/clusters"
         - $ref: "#/components/parameters/users"
         - $ref: "#/components/parameters/progress"
       responses:
@@ -695,7 +695,6 @@ paths:
 
 components:
   parameters:
-    oneCluster: {name: cluster, in: query, schema: {type: string}}
     progress:
       name: progress
       in: query

@@ -93,7 +93,7 @@ static void begin(struct survey *survey)
         if (line)
             replay->clusters[survey_line_index(survey, line)] =
                 (struct cluster){.engine = &replay->engine, .config = &config->clusters[i]};
-        else if (!survey->cluster || text_equal(survey->cluster, name))
+        else if (list_allows(survey->clusters, name))
             add_note(replay, mem_printf("Cluster %s has no history in this time.", name));
     }
     for (size_t i = 0; i < survey->lines.count; i++)

@@ -102,11 +102,6 @@ static void render_plot(struct buffer *out, const struct plot *plot, const struc
     emit_object_end(out);
 }
 
-static bool wants_cluster(const struct survey *survey, const char *cluster)
-{
-    return !survey->cluster || text_equal(survey->cluster, cluster);
-}
-
 static void count_action(struct summary *summary, const struct stored_action *action)
 {
     for (size_t i = 0; i < summary->total_count; i++) {
@@ -128,7 +123,7 @@ static bool add_action(void *arg, const struct stored_action *action)
 {
     struct summary *summary = arg;
     if (!survey_wants(&summary->survey, action->uid, action->user) ||
-        !wants_cluster(&summary->survey, action->cluster))
+        !list_allows(summary->survey.clusters, action->cluster))
         return true;
     count_action(summary, action);
     int64_t alike = 0;
@@ -168,7 +163,8 @@ static void add_outage(void *arg, const struct stored_outage *outage)
 {
     struct summary *summary = arg;
     struct buffer *out = summary->out;
-    if (outage->ended < summary->survey.since || !wants_cluster(&summary->survey, outage->cluster))
+    if (outage->ended < summary->survey.since ||
+        !list_allows(summary->survey.clusters, outage->cluster))
         return;
     bool measured = outage->length < DURATION_MAX;
     emit_object(out, NULL);

@@ -70,7 +70,7 @@ static void begin(struct survey *survey, struct db *db)
 {
     past_load(&survey->past, db);
     survey->chosen = mem_alloc((survey->past.last_job - survey->past.first_job) / 8 + 1);
-    timelines_load(&survey->lines, db, survey->since, survey->cluster);
+    timelines_load(&survey->lines, db, survey->since, survey->clusters);
     survey->ops->begin(survey);
     if (survey->lines.count && !survey->study.status)
         store_job_numbers(db, survey->since, choose, survey);
@@ -123,15 +123,28 @@ static void destroy(struct study *study)
     timelines_free(&survey->lines);
     past_free(&survey->past);
     free(survey->chosen);
+    json_decref(survey->clusters);
     survey->ops->destroy(survey);
+}
+
+static json_t *read_clusters(struct request *request)
+{
+    const json_t *given = request_list(request, "cluster", true), *name;
+    json_t *names = given ? json_array() : NULL;
+    size_t index;
+    json_array_foreach (given, index, name) {
+        const struct cluster *cluster = request_find_cluster(request, json_string_value(name));
+        if (cluster && !list_allows(names, cluster->name))
+            json_array_append_new(names, json_string_nocheck(cluster->name));
+    }
+    return names;
 }
 
 void survey_start(struct survey *survey, const struct survey_ops *ops, struct request *request)
 {
     static const struct study_ops study_ops = {step, destroy, "application/json"};
-    const struct cluster *cluster = request_cluster(request);
     survey->ops = ops;
-    survey->cluster = cluster ? cluster->name : NULL;
+    survey->clusters = read_clusters(request);
     survey->since = request_number(request, "since", survey->since);
     survey->users = request_list(request, "user", true);
     survey->queues = request_list(request, "queue", true);

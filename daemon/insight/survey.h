@@ -24,7 +24,7 @@ struct survey_ops {
 struct survey {
     struct study study;
     int64_t since;
-    const char *cluster; /* or NULL */
+    json_t *clusters; /* the names asked for, as list_allows takes them */
     struct timelines lines;
 
     const struct survey_ops *ops;

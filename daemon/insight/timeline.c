@@ -1,6 +1,7 @@
 #include "daemon/insight/timeline.h"
 
 #include "common/text.h"
+#include "daemon/api/request.h"
 #include "daemon/store/state.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 
 struct loader {
     struct timelines *all;
-    const char *cluster;
+    const json_t *clusters;
 };
 
 /* How many of the items, which are in rising order of the number at `offset`, are below `key`. */
@@ -62,7 +63,7 @@ static void add_poll(void *arg, const char *cluster, const struct stored_poll *p
 {
     struct loader *loader = arg;
     struct timelines *all = loader->all;
-    if (loader->cluster && !text_equal(loader->cluster, cluster))
+    if (!list_allows(loader->clusters, cluster))
         return;
     struct timeline *line = timelines_find(all, cluster);
     if (!line) {
@@ -91,9 +92,9 @@ static void add_outage(void *all, const struct stored_outage *outage)
     outages_add(&line->epochs[line->epoch_count - 1].outages, outage->clock, outage->length);
 }
 
-void timelines_load(struct timelines *all, struct db *db, int64_t since, const char *cluster)
+void timelines_load(struct timelines *all, struct db *db, int64_t since, const json_t *clusters)
 {
-    store_polls(db, since, add_poll, &(struct loader){all, cluster});
+    store_polls(db, since, add_poll, &(struct loader){all, clusters});
     store_outages(db, add_outage, all);
 }
 

@@ -20,8 +20,9 @@ struct timelines {
     size_t count;
 };
 
-/* Loads those of the clusters that were polled since a wall time; `cluster` may be NULL for all. */
-void timelines_load(struct timelines *all, struct db *db, int64_t since, const char *cluster);
+/* Loads those of the clusters that were polled since a wall time; `clusters` is as for list_allows.
+ */
+void timelines_load(struct timelines *all, struct db *db, int64_t since, const json_t *clusters);
 /* NULL if there is none. */
 struct timeline *timelines_find(const struct timelines *all, const char *cluster);
 void timelines_free(struct timelines *all);

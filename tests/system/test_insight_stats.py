@@ -130,6 +130,7 @@ def test_filters(daemon, fake):
     for query in ({"since": past.began + DAY}, {"queue": "b"}, {"user": "amber"}):
         assert limits(warden, **query)["max_blocked"]["started"] == {"count": 1, "longest": 2 * DAY}
     assert warden.get("stats", cluster="test")["reasons"] == []
+    assert len(warden.get("stats", cluster="test,cori")["clusters"]) == 2
     assert "did you mean" in warden.call("GET", "stats", cluster="corri")[1]["error"].lower()
 
 
