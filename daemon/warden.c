@@ -155,7 +155,7 @@ static void loaded(struct config *config, const char *error)
         error = err.text;
     else if (config)
         config_advise(config, advise, NULL);
-    if (self.stop_by || self.check_only || error) {
+    if (self.stop_by || self.check_only || !config || error) {
         if (error && !self.stop_by)
             log_error("%s%s", error, self.config ? "; the old configuration stays in force" : "");
         else if (self.check_only)

@@ -6,8 +6,6 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#define WILD "*?[\\"
-
 struct adviser {
     const struct config *config;
     void (*tell)(void *arg, const char *text, const char *remedy);
@@ -16,11 +14,11 @@ struct adviser {
 
 static bool glob_covers(const char *wide, const char *narrow)
 {
-    if (!strpbrk(narrow, WILD))
+    if (!strpbrk(narrow, "*?[\\"))
         return fnmatch(wide, narrow, 0) == 0;
     /* A star of `narrow`, read as a letter, can then be matched only by a star of `wide`. */
     return text_equal(wide, narrow) ||
-           (!strpbrk(wide, WILD + 1) && !strpbrk(narrow, "[\\") && fnmatch(wide, narrow, 0) == 0);
+           (!strpbrk(wide, "?[\\") && !strpbrk(narrow, "[\\") && fnmatch(wide, narrow, 0) == 0);
 }
 
 static bool any_covers(char *const *globs, const char *narrow)

@@ -85,7 +85,7 @@ static int read_mail(const struct node *node, struct channel *channel, struct er
         node_text(from, &channel->from, err) < 0 || check_address(from, channel->from, err) < 0 ||
         node_texts(to, true, &channel->to, err) < 0 || node_text(domain, &channel->domain, err) < 0)
         return -1;
-    for (char **address = channel->to; address && *address; address++)
+    for (char **address = channel->to; to && *address; address++)
         if (check_address(to, *address, err) < 0)
             return -1;
     char *sample = domain ? mem_printf("user@%s", channel->domain) : NULL;

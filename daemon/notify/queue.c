@@ -245,8 +245,10 @@ void queue_free(void)
     struct outlet *outlet, *next_outlet;
     struct entry *entry, *next;
     LL_FOREACH_SAFE (self.outlets, outlet, next_outlet) {
-        HASH_ITER (hh, outlet->entries, entry, next) {
-            HASH_DEL(outlet->entries, entry);
+        entry = outlet->entries;
+        HASH_CLEAR(hh, outlet->entries);
+        for (; entry; entry = next) {
+            next = entry->hh.next;
             free(entry->queue.reader);
             free(entry->queue.error);
             free(entry);

@@ -37,7 +37,7 @@ def test_on_a_real_slurm(daemon):
 
 
 def test_each_fault_is_shown_with_its_remedy(daemon, fake):
-    fake.set(checks=[{"name": "accounting", "ok": False, "text": "Down\x1b[2J", "remedy": "Start."}])
+    fake.set(checks=[{"name": "accounting", "ok": False, "text": "No\x1b[2J", "remedy": "Start."}])
     warden = daemon(fake.stanza(), {"max_doomed": "1h"}, {"max_doomed": "2h"})
     shown = warden.cli("doctor").stdout
     assert "FAIL  accounting" in shown and "remedy:" in shown and "\x1b" not in shown

@@ -38,7 +38,8 @@ def test_the_figures_follow_the_queue(daemon, fake, hook):
             (2, "pending_jobs", {"verdict": "blocked"}), (0, "pending_jobs", {"verdict": "doomed"}),
             (2, "pending_reason_jobs", {"reason": "ReqNodeNotAvail"}),
             (1, "pending_reason_jobs", {"reason": "other"}),
-            (2, "actions_total", {"outcome": "withheld"}), (0, "actions_total", {"outcome": "done"}),
+            (2, "actions_total", {"outcome": "withheld"}),
+            (0, "actions_total", {"outcome": "done"}),
             (1, "breaker_tripped", {"cluster": "test"}), (1, "cluster_paused", {}),
             (len(hook.messages), "messages_total", {"channel": "webhook"})]:
         assert metric(warden, name, **labels) == value, (name, labels)

@@ -265,8 +265,8 @@ def test_a_command_is_run_until_it_succeeds(daemon, fake, tmp_path):
     warden = daemon(fake.stanza(), CANCEL, notify=[{"command": str(program), "every": "0.1s"}])
     until_failed(warden)
     assert f"cannot run {program}" in warden.log
-    script(tmp_path, f'[ -e "$0.up" ] || {{ echo pager is down >&2; exit 3; }}; cat >{tmp_path}/got')
-    until("its words", lambda: "exited with status 3: pager is down" in warden.cli("doctor").stdout)
+    script(tmp_path, f'[ -e "$0.up" ] || {{ echo pager is out >&2; exit 3; }}; cat >{tmp_path}/got')
+    until("its words", lambda: "exited with status 3: pager is out" in warden.cli("doctor").stdout)
     (tmp_path / "tell.up").touch()
     until_empty(warden)
     assert json.loads((tmp_path / "got").read_text())["counts"]["action"] == 1
