@@ -943,6 +943,8 @@ components:
         rules: {type: array, items: {$ref: "#/components/schemas/Rule"}}
         exempt: {$ref: "#/components/schemas/Text", description: Who exempted it and why}
         parts: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        run: {$ref: "#/components/schemas/Run"}
+        fatal_lines: {$ref: "#/components/schemas/FatalLines"}
 
     Change:
       type: object
@@ -1001,6 +1003,7 @@ components:
         note: {$ref: "#/components/schemas/Text"}
         tries: {type: integer}
         settled: {$ref: "#/components/schemas/Time"}
+        fatal_lines: {$ref: "#/components/schemas/FatalLines"}
         history:
           type: array
           description: The job's history as it stood then, where `id` was asked for

@@ -4,6 +4,7 @@
 #include "daemon/api/render.h"
 #include "daemon/api/routes.h"
 #include "daemon/engine/docket.h"
+#include "daemon/output/shown.h"
 
 enum { DEFAULT_LIMIT = 1000, LIMIT_MAX = 1000000 };
 
@@ -35,6 +36,8 @@ static bool add(void *arg, const struct stored_action *action)
         emit_array(&listing->out, "history");
         store_action_changes(listing->db, action->seq, render_history_entry, &listing->out);
         emit_array_end(&listing->out);
+        shown_lines(&listing->out, listing->db, action->job, action->attempt,
+                    caller_reads_files(&listing->ids.request->caller, action->uid, action->user));
     }
     emit_object_end(&listing->out);
     return true;

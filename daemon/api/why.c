@@ -4,6 +4,7 @@
 #include "daemon/api/render.h"
 #include "daemon/api/routes.h"
 #include "daemon/engine/explain.h"
+#include "daemon/output/shown.h"
 
 enum { HISTORY_MAX = 1000 };
 
@@ -11,6 +12,7 @@ struct why {
     struct lookup lookup; /* first, so that a pointer to it is one to the whole */
     struct buffer out;
     int64_t number, family;
+    bool reads_files;
     char *claimed_group; /* where the action that cancelled it may be another part's */
 };
 
@@ -97,6 +99,8 @@ static bool add_action(void *arg, const struct stored_action *action)
 static void read_past(struct db *db, void *arg)
 {
     struct why *why = arg;
+    shown_run(&why->out, db, why->number);
+    shown_lines(&why->out, db, why->number, 0, why->reads_files);
     emit_array(&why->out, "history");
     store_job_changes(db, why->number, HISTORY_MAX, render_history_entry, &why->out);
     emit_array_end(&why->out);
@@ -140,6 +144,8 @@ static void found(struct lookup *lookup, const char *error)
         job = weight(parts->jobs[i]) > weight(job) ? parts->jobs[i] : job;
     render_present(&why->out, job, parts);
     why->number = job->number;
+    why->reads_files =
+        caller_reads_files(&lookup->request->caller, job->facts->uid, job->facts->user);
     why->family = job->family_number;
     why->claimed_group =
         job->claim && *job->facts->group && !job->docket ? mem_copy(job->facts->group) : NULL;

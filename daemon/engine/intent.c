@@ -53,11 +53,11 @@ static void announce(struct job *job, int slot, const char *policy, enum outcome
     *recorded |= 1 << outcome;
 }
 
-void intent_record(struct job *job, const struct ruling *ruling, enum outcome outcome,
+bool intent_record(struct job *job, const struct ruling *ruling, enum outcome outcome,
                    const char *note)
 {
     if (docket_peek(job, ruling_slot(ruling))->recorded & 1 << outcome)
-        return;
+        return false;
     write_action(job, ruling,
                  (struct stored_action){.action = action_names[ruling->action],
                                         .outcome = outcome_names[outcome],
@@ -69,6 +69,7 @@ void intent_record(struct job *job, const struct ruling *ruling, enum outcome ou
     announce(job, ruling_slot(ruling), ruling->policy->name, outcome, buffer_text(&text));
     buffer_free(&text);
     job_save(job);
+    return true;
 }
 
 void intent_open(struct job *job, const struct ruling *ruling, enum action_kind kind)

@@ -6,8 +6,9 @@
 
 enum { TRIES_MAX = 3 };
 
-/* Records an outcome that sends nothing, once for each attempt, rule and outcome. */
-void intent_record(struct job *job, const struct ruling *ruling, enum outcome outcome,
+/* Records an outcome that sends nothing, once for each attempt, rule and outcome. Returns
+ * whether this was the first time. */
+bool intent_record(struct job *job, const struct ruling *ruling, enum outcome outcome,
                    const char *note);
 /* Writes the intent. Nothing may be sent until the store has it on disk. */
 void intent_open(struct job *job, const struct ruling *ruling, enum action_kind kind);

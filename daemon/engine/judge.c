@@ -8,11 +8,22 @@
 #include "daemon/engine/intent.h"
 #include "daemon/engine/outside.h"
 
+/* A whole queue may fall due at once. Its records are spread over polls, to keep each one small. */
+enum { RECORDS_PER_POLL = 5000 };
+static int records_left;
+
 struct candidate {
     struct job *job; /* NULL once it is dropped */
     struct ruling ruling;
     bool confirmed; /* due on two polls in a row, and waiting for nothing */
 };
+
+static void record(struct job *job, const struct ruling *ruling, enum outcome outcome,
+                   const char *note)
+{
+    if (records_left)
+        records_left -= intent_record(job, ruling, outcome, note);
+}
 
 static void warn(struct job *job, const struct ruling *ruling, int64_t notice)
 {
@@ -72,9 +83,9 @@ static bool consider(struct job *job, const struct ruling *ruling, bool *confirm
     if (gate == GATE_WAITING && notice && !slot->warned && ruling->rule != KEY_CANCEL)
         warn(job, ruling, notice);
     if (*confirmed && gate == GATE_REPORT)
-        intent_record(job, ruling, OUTCOME_REPORTED, note.text);
+        record(job, ruling, OUTCOME_REPORTED, note.text);
     else if (*confirmed && (gate == GATE_WITHHELD || gate == GATE_BREAKER))
-        intent_record(job, ruling, OUTCOME_WITHHELD, note.text);
+        record(job, ruling, OUTCOME_WITHHELD, note.text);
     *confirmed &= gate == GATE_OPEN;
     return ruling->due && gate >= GATE_WAITING;
 }
@@ -131,7 +142,7 @@ static void apply_breaker(struct cluster *cluster, const struct policy *policy,
             continue;
         gate_check(candidates[i].job, &candidates[i].ruling, &note);
         if (candidates[i].confirmed)
-            intent_record(candidates[i].job, &candidates[i].ruling, OUTCOME_WITHHELD, note.text);
+            record(candidates[i].job, &candidates[i].ruling, OUTCOME_WITHHELD, note.text);
         candidates[i].job = NULL;
     }
 }
@@ -167,6 +178,7 @@ static void pick(struct batch *batch, struct job *job, const struct ruling *ruli
 
 void judge_cluster(struct cluster *cluster, struct batch *batch)
 {
+    records_left = RECORDS_PER_POLL;
     struct candidate *candidates = NULL;
     size_t count = 0;
     struct job *job;

@@ -80,7 +80,7 @@ def test_it_lists_the_keys_of_a_watch(daemon, fake):
 @pytest.mark.parametrize("name", ["Job", "Explained", "Action", "Event"])
 def test_the_python_types_follow_it(name):
     assert set(getattr(qwarden, name).__annotations__) == members(name) - (
-        {"history"} if name == "Action" else set())
+        {"history", "fatal_lines"} if name == "Action" else set())
 
 
 def test_real_replies_match_it(daemon, fake):

@@ -102,6 +102,8 @@ class Explained(Job):
     rules: list[dict[str, Any]]
     exempt: str | None
     parts: list[Job]
+    run: dict[str, Any] | None
+    fatal_lines: list[dict[str, Any]]
 
 
 class Result(Ending):
