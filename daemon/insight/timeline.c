@@ -82,7 +82,8 @@ static void add_outage(void *all, const struct stored_outage *outage)
         return;
     struct epoch last = line->epochs[line->epoch_count - 1];
     size_t from = MAX(timeline_poll_at(line, outage->clock), (size_t)last.from);
-    from += from + 1 < line->count && line->polls[from + 1].clock == outage->clock;
+    from += from + 1 < line->count && line->polls[from + 1].clock == outage->clock &&
+            line->polls[from + 1].time == outage->ended;
     if (from > (size_t)last.from) {
         struct epoch next = {.from = (int64_t)from};
         for (size_t i = 0; i < last.outages.count; i++)

@@ -58,22 +58,24 @@ static int64_t take(struct expiry *expiry, struct db *db, int64_t room)
     return room;
 }
 
-/* False once no later job can be old. */
+/* False once no later job can be old. A family is judged at its first job, if that is there. */
 static bool find_jobs(struct expiry *expiry, struct db *db)
 {
     sqlite3_stmt *row = db_query(db,
                                  "SELECT job, live, " LAST_CHANGE ", family, group_id, "
-                                 "(SELECT min(seq) FROM changes WHERE job = jobs.job) "
+                                 "(SELECT min(seq) FROM changes WHERE job = jobs.job), "
+                                 "(SELECT 1 FROM jobs first WHERE first.job = jobs.family AND "
+                                 "first.job < jobs.job) "
                                  "FROM jobs WHERE job > ? ORDER BY job",
                                  "i", expiry->cursor);
     for (int64_t room = STEP_ROWS, looks = 0; room > 0 && looks < STEP_LOOKS; looks++) {
         if (!db_step(db, row) || NUMBER(5) > expiry->seq)
             return false;
         expiry->cursor = NUMBER(0);
-        if (NUMBER(1) || NUMBER(2) > expiry->seq || NUMBER(3) != NUMBER(0))
+        if (NUMBER(1) || NUMBER(2) > expiry->seq || NUMBER(6))
             continue;
         if (*column_text(row, 4))
-            add_family(expiry, db, column_text(row, 4), NUMBER(0));
+            add_family(expiry, db, column_text(row, 4), NUMBER(3));
         else
             APPEND(expiry->jobs, expiry->count) = (struct expired){NUMBER(0), NUMBER(2)};
         room = take(expiry, db, room);

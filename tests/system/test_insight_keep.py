@@ -52,6 +52,16 @@ def test_only_whole_families_that_ended_long_ago_go(daemon, fake):
     assert cori["observed"] == DAY
 
 
+def test_parts_go_whose_group_the_scheduler_stopped_naming(daemon, fake):
+    past = Past(days=3)
+    ran(past, "1_1", HOUR, family=1)
+    ran(past, "1_2", HOUR, family=1, group_id="1")
+    ran(past, "1_3", HOUR, family=1)
+    warden = pruned(past.load(daemon(fake.stanza(), keep="1d")))
+    warden.restart()
+    until("the rest to go", lambda: not stored(warden))
+
+
 def test_a_large_history_goes_in_steps_and_leaves_a_sound_file(daemon, fake):
     past = Past(days=3)
     for n in range(9000):

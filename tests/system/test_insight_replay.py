@@ -59,11 +59,12 @@ def test_it_finds_what_the_live_daemon_found_at_the_same_polls(daemon, fake, see
         stir(fake, rng, ids)
         if turn % 10 == 4:
             fake.set(poll="error")
-            until("an outage", lambda: warden.cluster()["stale"])
+            until("an outage", lambda: warden.cluster()["error"] == "the scheduler is down")
             stir(fake, rng, ids)
+            if turn == 14:
+                warden.stop()
+                warden.start(polled=False)
             fake.set(poll=None)
-        if turn == 20:
-            warden.restart()
         warden.polls(1)
     with fake.state() as state:
         for job in state["jobs"].values():
