@@ -1,6 +1,7 @@
 #include "daemon/output/claims.h"
 
 #include "common/duration.h"
+#include "daemon/output/wants.h"
 
 #include <sys/param.h>
 
@@ -36,7 +37,9 @@ void claims_add(const char *key, const struct job *job)
     }
     struct writer writer = {job->cluster, writer_of(job), job->cluster->polled};
     if (job->closed) {
-        int64_t ended = job->facts->ended ? job->facts->ended : job->closed;
+        int64_t ended = job->facts->ended
+                            ? MIN(job->closed, job->facts->ended + times_grain(job->facts))
+                            : job->closed;
         writer.until = MIN(writer.until, (ended + 1) * SECOND) - 1;
     }
     struct writer *writers = claim->writers;

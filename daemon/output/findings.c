@@ -147,7 +147,7 @@ static void add_slow(struct buffer *out, struct stream *stream)
     double began = MAX(0, first->at - first->seconds * first->count);
     struct buffer text = {0};
     buffer_printf(&text, "%s step %.10g", pace->slow.over ? "From" : "Since", number);
-    if (first->blur < first->at)
+    if (first->blur < first->at && began > 0)
         buffer_printf(&text, " (%s into the run)", TIME(began));
     if (pace->slow.over)
         buffer_printf(&text, " to step %.10g", pace->slow.last->number);
@@ -230,8 +230,7 @@ void findings_of_time(struct job *job)
 {
     struct usual *usual = &job->output->usual;
     double ran = job->cluster->polled / 1000.0 - job->facts->started;
-    /* Start times are whole seconds. */
-    double margin = 1 + LONG_POLLS * job->cluster->config->poll / 1000.0;
+    double margin = 1 + times_grain(job->facts) + LONG_POLLS * job->cluster->config->poll / 1000.0;
     if (!job->facts->started || ran < margin || job->output->was_suspended || job->absence)
         return;
     if (usual->state == USUAL_UNASKED)

@@ -38,3 +38,15 @@ libexec_reader_SOURCES = \
 	daemon/output/reader/marks.c daemon/output/reader/marks.h \
 	daemon/output/reader/owner.c daemon/output/reader/owner.h
 libexec_reader_LDADD = $(OUTPUT_LIBS) -lpthread
+
+if HAVE_CMOCKA
+OUTPUT_TESTS = tests/unit/pace.test tests/unit/lines.test tests/unit/suspects.test
+check_PROGRAMS += $(OUTPUT_TESTS)
+TESTS += $(OUTPUT_TESTS)
+tests_unit_pace_test_SOURCES = tests/unit/pace.c
+tests_unit_pace_test_LDADD = $(OUTPUT_LIBS) $(CMOCKA_LIBS) -lm
+tests_unit_lines_test_SOURCES = tests/unit/lines.c
+tests_unit_lines_test_LDADD = $(OUTPUT_LIBS) $(CMOCKA_LIBS)
+tests_unit_suspects_test_SOURCES = tests/unit/suspects.c
+tests_unit_suspects_test_LDADD = $(OUTPUT_LIBS) $(CMOCKA_LIBS) -lm
+endif

@@ -154,9 +154,9 @@ static void follow(struct job *job)
 
 static bool has_just_ended(const struct job *job)
 {
+    int64_t ended = MIN(job->closed, job->facts->ended + times_grain(job->facts));
     return job->closed && job->facts->started &&
-           job->cluster->polled - job->facts->ended * SECOND <=
-               JUST_ENDED(job->cluster->config->poll);
+           job->cluster->polled - ended * SECOND <= JUST_ENDED(job->cluster->config->poll);
 }
 
 /* Returns the stream if it is to be read now. */

@@ -15,12 +15,18 @@ enum { OVERLAP = 4096, LOOK_BACK = 256 };
 enum { EXCERPT_MAX = 400, EXCERPT_LEAD = 100 };
 #define NUMBER_MAX 1e15
 
+/* One of two bytes that every match holds, and where each next is among the bytes being fed. */
+struct need {
+    int bytes[2];
+    const char *next[2];
+};
+
 struct pattern {
     pcre2_code *code;
     bool compiled; /* to machine code */
-    int needed;    /* a byte that every match holds, or -1 */
-    /* Where `needed` next is among the bytes being fed. Lines that end before it cannot match. */
-    const char *next;
+    struct need needs[2];
+    size_t need_count;
+    const char *next; /* lines that end before this cannot match */
 };
 
 struct scanner {
@@ -31,25 +37,20 @@ struct scanner {
     pcre2_jit_stack *stack;
 };
 
-/* PCRE2 does not say whether the byte's case matters, so letters serve only in plain patterns. */
-static int needed_byte(const pcre2_code *code, const char *text)
+/* PCRE2 does not say whether the case of such a byte matters, so both are looked for. */
+static void find_needed(struct pattern *pattern)
 {
-    static const uint32_t kinds[][2] = {{PCRE2_INFO_FIRSTCODETYPE, PCRE2_INFO_FIRSTCODEUNIT},
-                                        {PCRE2_INFO_LASTCODETYPE, PCRE2_INFO_LASTCODEUNIT}};
-    for (const char *at = text; (at = strchr(at, '(')); at++)
-        if (at[1] == '*' ||
-            (at[1] == '?' && memchr(at, 'i', 2 + strspn(at + 2, "^-imnsxJUraDSWPT"))))
-            return -1;
+    static const uint32_t kinds[][2] = {{PCRE2_INFO_LASTCODETYPE, PCRE2_INFO_LASTCODEUNIT},
+                                        {PCRE2_INFO_FIRSTCODETYPE, PCRE2_INFO_FIRSTCODEUNIT}};
     for (size_t i = 0; i < COUNT(kinds); i++) {
         uint32_t type = 0, unit = 0;
-        pcre2_pattern_info(code, kinds[i][0], &type);
-        pcre2_pattern_info(code, kinds[i][1], &unit);
-        /* [Ee] is compiled as a letter of either case. */
+        pcre2_pattern_info(pattern->code, kinds[i][0], &type);
+        pcre2_pattern_info(pattern->code, kinds[i][1], &unit);
         bool letter = (unit | 0x20) >= 'a' && (unit | 0x20) <= 'z';
-        if (type == 1 && !(letter && strchr(text, '[')))
-            return (int)unit;
+        if (type == 1)
+            pattern->needs[pattern->need_count++] =
+                (struct need){.bytes = {(int)unit, (int)(letter ? unit ^ 0x20 : unit)}};
     }
-    return -1;
 }
 
 static int add_pattern(struct scanner *scanner, const char *text, struct error *err)
@@ -67,8 +68,9 @@ static int add_pattern(struct scanner *scanner, const char *text, struct error *
     size_t size = 0;
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
     pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size);
-    APPEND(scanner->patterns, scanner->count) =
-        (struct pattern){code, size > 0, needed_byte(code, text), NULL};
+    struct pattern pattern = {.code = code, .compiled = size > 0};
+    find_needed(&pattern);
+    APPEND(scanner->patterns, scanner->count) = pattern;
     return 0;
 }
 
@@ -203,15 +205,21 @@ static void scan_line(struct scanner *scanner, struct scan *scan, struct line *l
     }
 }
 
-/* The first place from `at` on that some pattern could match at. */
-static const char *next_chance(struct scanner *scanner, const char *at, const char *end)
+/* With `anew`, what was found among earlier bytes is forgotten. */
+static const char *next_chance(struct scanner *scanner, const char *at, const char *end, bool anew)
 {
     const char *first = end;
-    for (struct pattern *each = scanner->patterns; each < scanner->patterns + scanner->count;
-         each++) {
-        if (!each->next || each->next < at)
-            each->next = each->needed < 0 ? at : find(at, end, each->needed);
-        first = MIN(first, each->next);
+    for (size_t i = 0; i < scanner->count; i++) {
+        struct pattern *pattern = &scanner->patterns[i];
+        pattern->next = at;
+        for (struct need *need = pattern->needs; need < pattern->needs + pattern->need_count;
+             need++) {
+            for (int j = 0; j < 2; j++)
+                if (anew || need->next[j] < at)
+                    need->next[j] = find(at, end, need->bytes[j]);
+            pattern->next = MAX(pattern->next, MIN(need->next[0], need->next[1]));
+        }
+        first = MIN(first, pattern->next);
     }
     return first;
 }
@@ -233,11 +241,9 @@ size_t scanner_feed(struct scanner *scanner, struct scan *scan, const char *byte
         scan->inside = true;
         return length - OVERLAP;
     }
-    for (size_t i = 0; i < scanner->count; i++)
-        scanner->patterns[i].next = NULL;
     const char *newline = NULL, *carriage = NULL;
     for (const char *at = bytes; at < end; scan->inside = false) {
-        const char *chance = next_chance(scanner, at, end);
+        const char *chance = next_chance(scanner, at, end, at == bytes);
         if (chance > at)
             at = line_start(at, chance);
         scan->inside &= at == bytes;

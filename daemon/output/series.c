@@ -74,7 +74,8 @@ double steps_typical(const struct step *steps, size_t count)
     if (size && !measured) {
         qsort(known, size, sizeof(*known), by_seconds);
         for (size_t i = 0; i < size && below <= weight / 2; below += known[i++].count)
-            typical = known[i].seconds;
+            typical =
+                i && below == weight / 2 ? (typical + known[i].seconds) / 2 : known[i].seconds;
     }
     free(known);
     return typical;

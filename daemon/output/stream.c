@@ -108,8 +108,6 @@ void stream_ask(struct stream *stream, const struct wants *wants)
             emit_text(&out, "progress", wants->progress->texts[0]);
         if (wants->progress && strstr(wants->progress->texts[0], "nodes"))
             emit_text(&out, "nodes", job->facts->nodes);
-        emit_number(&out, "started", job->facts->started);
-        emit_bool(&out, "first_attempt", job->facts->attempt <= 1);
         if (stream->reading.rewind)
             emit_text(&out, "rewind", rewind_names[stream->reading.rewind]);
         if (stream->marks)
@@ -282,7 +280,8 @@ static void take_lines(struct stream *stream, bool was_behind)
     int64_t started = stream->job->facts->started * SECOND, now = stream->answered.wall;
     double at = MAX(0, now - started) / 1000.0, poll = stream->job->cluster->config->poll / 1000.0;
     bool prompt = reading->read.wall && !was_behind && !stream->behind;
-    reading->uncounted |= is_true(stream->answer, "skipped") && at > 3 * poll + 1;
+    reading->uncounted |=
+        is_true(stream->answer, "skipped") && at > 3 * poll + 1 + times_grain(stream->job->facts);
     bool stepping = reading->stepped >= 0;
     take_fatal(stream);
     take_tasks(stream);

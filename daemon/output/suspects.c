@@ -1,7 +1,6 @@
 /* Big jobs are slow more often and touch more nodes, so trials are compared only within strata of
- * like ones. The worst node is named if it passes a test that allows for the number of nodes. Its
- * trials are then set aside, so that its neighbours do not share its blame, and the search goes on.
- */
+ * like ones. Nodes are chosen one by one, each with the trials of the others set aside, so that no
+ * neighbour shares their blame. Every test allows for how many nodes could have been chosen. */
 #include "daemon/output/suspects.h"
 
 #include "common/buffer.h"
@@ -14,7 +13,7 @@
 #include <sys/param.h>
 #include <uthash.h>
 
-enum { KIND_LEAST = 3, SHORTLIST = 200, ROUNDS_MAX = 50, SUSPECTS_MAX = 1000 };
+enum { KIND_LEAST = 3, SHORTLIST = 200, TEAM_MAX = 5, CHOSEN_MAX = 50, SUSPECTS_MAX = 1000 };
 
 /* A node, a stratum or a kind. */
 struct set {
@@ -30,13 +29,16 @@ struct entry {
     struct set *stratum;
     double seconds, baseline;
     bool slow, is_task;
-    bool judged, explained;
+    bool judged;
+    int covered; /* by how many chosen nodes */
 };
 
 struct lineup {
     struct entry *entries;
     size_t count;
     struct set *nodes, *strata, *kinds;
+    struct set *chosen[CHOSEN_MAX + TEAM_MAX];
+    size_t chosen_count;
     struct ranking ranking;
     /* For one call's use. */
     const char *cluster;
@@ -123,7 +125,7 @@ static void judge_kind(struct lineup *lineup, const struct set *kind)
 
 static bool counts(const struct entry *entry, bool all)
 {
-    return entry->judged && (all || !entry->explained);
+    return entry->judged && (all || !entry->covered);
 }
 
 static void count_strata(struct lineup *lineup, bool all)
@@ -190,32 +192,14 @@ static bool are_tied(const struct lineup *lineup, const struct set *a, const str
     }
 }
 
-static void name_with_ties(struct lineup *lineup, struct set *const *nodes, size_t count)
+static void cover(struct lineup *lineup, const struct set *node, int change)
 {
-    struct ranking *ranking = &lineup->ranking;
-    size_t first = ranking->count, tied = 0;
-    count_strata(lineup, true);
-    for (size_t i = 0; i < count; i++) {
-        if (!are_tied(lineup, nodes[0], nodes[i]) || (tied++, ranking->count == SUSPECTS_MAX))
-            continue;
-        struct hand hand = deal(lineup, nodes[i], true);
-        APPEND(ranking->suspects, ranking->count) = (struct suspect){
-            .cluster = nodes[i]->key,
-            .node = nodes[i]->key + strlen(nodes[i]->key) + 1,
-            .slow = hand.slow,
-            .total = hand.total,
-            .expected = draws_expected(hand.draws, hand.count),
-            .chance = exp(nodes[0]->log_chance) * ranking->nodes,
-        };
-        free(hand.draws);
-    }
-    for (size_t i = first; i < ranking->count; i++)
-        ranking->suspects[i].tied = tied - 1;
-    for (size_t i = 0; i < nodes[0]->count; i++)
-        lineup->entries[nodes[0]->members[i]].explained = true;
+    for (size_t i = 0; i < node->count; i++)
+        lineup->entries[node->members[i]].covered += change;
 }
 
-static bool name_worst(struct lineup *lineup, struct set **nodes, size_t count)
+/* Puts the nodes in order, worst first, by the trials that are not covered. */
+static struct set *find_worst(struct lineup *lineup, struct set **nodes, size_t count)
 {
     count_strata(lineup, false);
     for (size_t i = 0; i < count; i++)
@@ -224,10 +208,111 @@ static bool name_worst(struct lineup *lineup, struct set **nodes, size_t count)
     for (size_t i = 0; i < MIN(count, SHORTLIST); i++)
         weigh(lineup, nodes[i], draws_log_chance);
     qsort(nodes, MIN(count, SHORTLIST), sizeof(*nodes), by_chance);
-    if (nodes[0]->log_chance > log(FALSE_ALARM / count))
-        return false;
-    name_with_ties(lineup, nodes, count);
-    return true;
+    return nodes[0];
+}
+
+/* An early choice may have owed its place to nodes that were chosen later. */
+static void choose_again(struct lineup *lineup, size_t from, struct set **nodes, size_t count)
+{
+    for (size_t i = from; i < lineup->chosen_count; i++) {
+        cover(lineup, lineup->chosen[i], -1);
+        lineup->chosen[i] = find_worst(lineup, nodes, count);
+        cover(lineup, lineup->chosen[i], 1);
+    }
+}
+
+/* Tests the nodes chosen from `from` on as if they were one. */
+static bool team_stands_out(struct lineup *lineup, size_t from)
+{
+    struct set team = {0};
+    double log_teams = 0;
+    for (size_t i = from; i < lineup->chosen_count; i++)
+        cover(lineup, lineup->chosen[i], -1);
+    count_strata(lineup, false);
+    bool *seen = mem_alloc(lineup->count);
+    for (size_t i = from; i < lineup->chosen_count; i++) {
+        const struct set *node = lineup->chosen[i];
+        log_teams += log((double)lineup->ranking.nodes / (i - from + 1));
+        for (size_t j = 0; j < node->count; seen[node->members[j++]] = true)
+            if (!seen[node->members[j]])
+                APPEND(team.members, team.count) = node->members[j];
+    }
+    weigh(lineup, &team, draws_log_chance);
+    for (size_t i = from; i < lineup->chosen_count; i++)
+        cover(lineup, lineup->chosen[i], 1);
+    free(seen);
+    free(team.members);
+    /* Half of the false alarms go to single nodes, a quarter to pairs, and so on. */
+    return team.log_chance + log_teams <=
+           log(ldexp(FALSE_ALARM, -(int)(lineup->chosen_count - from)));
+}
+
+/* Each of several bad nodes makes the others look more ordinary, so where none stands out alone,
+ * a few may together. */
+static bool choose_more(struct lineup *lineup, struct set **nodes, size_t count)
+{
+    size_t from = lineup->chosen_count;
+    for (size_t size = 1; size <= MIN(TEAM_MAX, count); size++) {
+        size_t among = size == 1 ? count : MIN(count, SHORTLIST);
+        struct set *worst = find_worst(lineup, nodes, among);
+        cover(lineup, worst, 1);
+        lineup->chosen[lineup->chosen_count++] = worst;
+        if (size > 1)
+            choose_again(lineup, from, nodes, among);
+        if (team_stands_out(lineup, from))
+            return true;
+    }
+    while (lineup->chosen_count > from)
+        cover(lineup, lineup->chosen[--lineup->chosen_count], -1);
+    return false;
+}
+
+static void name_with_ties(struct lineup *lineup, struct set *chosen)
+{
+    struct ranking *ranking = &lineup->ranking;
+    size_t first = ranking->count, tied = 0;
+    count_strata(lineup, false);
+    weigh(lineup, chosen, draws_log_chance);
+    double chance = exp(chosen->log_chance) * ranking->nodes;
+    count_strata(lineup, true);
+    for (const struct set *node = lineup->nodes; node && chance <= FALSE_ALARM;
+         node = node->hh.next) {
+        if (!are_tied(lineup, chosen, node) || (tied++, ranking->count == SUSPECTS_MAX))
+            continue;
+        struct hand hand = deal(lineup, node, true);
+        APPEND(ranking->suspects, ranking->count) = (struct suspect){
+            .cluster = node->key,
+            .node = node->key + strlen(node->key) + 1,
+            .slow = hand.slow,
+            .total = hand.total,
+            .expected = draws_expected(hand.draws, hand.count),
+            .chance = chance,
+        };
+        free(hand.draws);
+    }
+    for (size_t i = first; i < ranking->count; i++)
+        ranking->suspects[i].tied = tied - 1;
+}
+
+static int by_suspicion(const void *a, const void *b)
+{
+    const struct suspect *x = a, *y = b;
+    return x->chance != y->chance ? (x->chance > y->chance ? 1 : -1) : strverscmp(x->node, y->node);
+}
+
+static void name_suspects(struct lineup *lineup, struct set **nodes, size_t count)
+{
+    struct ranking *ranking = &lineup->ranking;
+    while (lineup->chosen_count < CHOSEN_MAX && choose_more(lineup, nodes, count))
+        continue;
+    choose_again(lineup, 0, nodes, count);
+    for (size_t i = 0; i < lineup->chosen_count; i++) {
+        cover(lineup, lineup->chosen[i], -1);
+        name_with_ties(lineup, lineup->chosen[i]);
+        cover(lineup, lineup->chosen[i], 1);
+    }
+    if (ranking->count)
+        qsort(ranking->suspects, ranking->count, sizeof(*ranking->suspects), by_suspicion);
 }
 
 const struct ranking *lineup_rank(struct lineup *lineup)
@@ -250,8 +335,8 @@ const struct ranking *lineup_rank(struct lineup *lineup)
     }
     for (size_t i = 0; nodes && i < ranking->nodes; i++)
         ranking->testable += nodes[i]->log_chance <= log(FALSE_ALARM / ranking->nodes);
-    for (int round = 0; nodes && round < ROUNDS_MAX && name_worst(lineup, nodes, ranking->nodes);)
-        round++;
+    if (nodes && ranking->slow_runs + ranking->slow_tasks)
+        name_suspects(lineup, nodes, ranking->nodes);
     free(nodes);
     return ranking;
 }

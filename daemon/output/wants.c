@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "daemon/engine/watch.h"
 
+#include <ctype.h>
+
 /* FNV-1a. Digests are stored, so it must never change. */
 #define DIGEST_START UINT64_C(14695981039346656037)
 
@@ -70,6 +72,21 @@ bool path_is_file(const char *path)
     return *path == '/' && strcmp(path, "/dev/null") != 0;
 }
 
+int64_t times_grain(const struct job_facts *facts)
+{
+    return facts->submitted % 60 == 0 && facts->started % 60 == 0 ? 60 : 0;
+}
+
+/* Whether the file's own name holds the job's number, so that no earlier job can have made it. */
+static bool bears_id(const char *path, const struct job *job)
+{
+    const char *id = *job->facts->group ? job->facts->group : job->id, *name = strrchr(path, '/');
+    for (const char *at = name; (at = strstr(at + 1, id));)
+        if (!isdigit((unsigned char)at[-1]) && !isdigit((unsigned char)at[strlen(id)]))
+            return true;
+    return false;
+}
+
 static void add_literal(struct buffer *glob, const char *text)
 {
     for (; *text; text++) {
@@ -96,7 +113,7 @@ static void add_pattern(struct buffer *glob, const char *pattern, const struct j
     }
 }
 
-static int emit_globs(struct buffer *out, char *const *patterns, const struct job *job,
+static int emit_globs(struct buffer *out, char *const *patterns, const struct job *job, bool *own,
                       struct error *err)
 {
     for (; *patterns; patterns++) {
@@ -109,6 +126,7 @@ static int emit_globs(struct buffer *out, char *const *patterns, const struct jo
         }
         add_pattern(&glob, *patterns, job);
         emit_text(out, NULL, buffer_text(&glob));
+        *own &= bears_id(buffer_text(&glob), job);
         buffer_free(&glob);
     }
     return 0;
@@ -122,12 +140,19 @@ int wants_emit_files(struct buffer *out, const struct wants *wants, const struct
         return error_set(err, "the scheduler names no file of its output");
     if (wants->output)
         emit_bool(out, "glob", true);
+    bool own = true;
     emit_array(out, "files");
-    if (wants->output && emit_globs(out, wants->output->texts, job, err) < 0)
+    if (wants->output && emit_globs(out, wants->output->texts, job, &own, err) < 0)
         return -1;
-    for (size_t i = 0; !wants->output && i < COUNT(paths); i++)
-        if (path_is_file(paths[i]) && !(i && text_equal(paths[0], paths[1])))
+    for (size_t i = 0; !wants->output && i < COUNT(paths); i++) {
+        if (path_is_file(paths[i]) && !(i && text_equal(paths[0], paths[1]))) {
             emit_text(out, NULL, paths[i]);
+            own &= bears_id(paths[i], job);
+        }
+    }
     emit_array_end(out);
+    emit_number(out, "started", job->facts->started);
+    emit_number(out, "surely_started", job->facts->started + (own ? 0 : times_grain(job->facts)));
+    emit_bool(out, "first_attempt", job->facts->attempt <= 1);
     return 0;
 }

@@ -19,8 +19,11 @@ struct wants {
 bool wants_find(struct wants *wants, const struct job *job, enum side side);
 /* Equal for runs whose steps can be compared; never 0. */
 int64_t wants_kind(const struct wants *wants, const struct job *job);
-/* Writes the members of a reader's request that name the files, into an open object. */
+/* Writes the members of a reader's request that tell its files, into an open object. */
 int wants_emit_files(struct buffer *out, const struct wants *wants, const struct job *job,
                      struct error *err);
+/* The seconds by which a start or an end may be later than the scheduler says: LSF gives minutes.
+ */
+int64_t times_grain(const struct job_facts *facts);
 /* Whether the scheduler's path for stdout or stderr names a file. */
 bool path_is_file(const char *path);

@@ -21,7 +21,7 @@ enum { GONE_MARKS_MAX = 64 };
 struct look {
     struct scanner *scanner;
     struct harvest harvest;
-    int64_t started, deadline;
+    int64_t started, surely_started, deadline;
     bool is_glob, first_attempt, has_patterns;
     const char *rewind;
     struct marks old, new;
@@ -119,20 +119,21 @@ static int is_all_new(const struct look *look, const struct file *file)
         return 1;
     if (file->status.st_mtime < look->started || (birth && birth < look->started))
         return 0;
-    return look->old.complete || (birth && look->first_attempt);
+    return look->old.complete || (birth >= look->surely_started && look->first_attempt);
 }
 
 static int begin(struct look *look, const struct file *file, struct mark *mark)
 {
     int all_new = is_all_new(look, file);
-    *mark = (struct mark){.written = file->status.st_mtime >= look->started};
+    *mark = (struct mark){.written = file->status.st_mtime >=
+                                     (all_new ? look->started : look->surely_started)};
     look->touched |= mark->written;
     if (all_new)
         return all_new < 0 ? -1 : 0;
     if (pass_over(file, mark) < 0)
         return -1;
     mark->origin = mark->end;
-    look->skipped |= mark->written && mark->end;
+    look->skipped |= file->status.st_mtime >= look->started && mark->end;
     return 0;
 }
 
@@ -281,6 +282,7 @@ void follow(const json_t *request, struct scanner *scanner, int64_t deadline, st
     struct look look = {
         .scanner = scanner,
         .started = json_integer_value(json_object_get(request, "started")),
+        .surely_started = json_integer_value(json_object_get(request, "surely_started")),
         .deadline = deadline,
         .is_glob = json_is_true(json_object_get(request, "glob")),
         .first_attempt = json_is_true(json_object_get(request, "first_attempt")),

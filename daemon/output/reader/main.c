@@ -2,8 +2,9 @@
  * each line of stdin is a request that carries its own marks, and gets one line of stdout.
  *
  *   {"budget": MS}    starts a round, and gets no answer
- *   {"files": [..], "glob": B, "fatal": [..], "progress": P, "started": T, "first_attempt": B,
- *    "nodes": LIST, "rewind": "fatal" | "all" | "never", "marks": M}
+ *   {"files": [..], "glob": B, "fatal": [..], "progress": P, "nodes": LIST,
+ *    "started": T, "surely_started": T, "first_attempt": B,
+ *    "rewind": "fatal" | "all" | "never", "marks": M}
  *
  * An answer has only the members that say something: `trouble`, `marks` (if they changed), `keys`
  * (of the files written in this attempt), `active`, `behind`, `skipped`, `fatal`, and from progress

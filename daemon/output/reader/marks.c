@@ -59,7 +59,7 @@ static int64_t digest(int fd, int64_t end, bool *more)
     if (got < length)
         return got < 0 ? -1 : -2;
     unsigned hash;
-    HASH_VALUE(bytes, length, hash);
+    HASH_JEN(bytes, length, hash);
     *more = got > length;
     return hash;
 }
