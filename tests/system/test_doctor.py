@@ -50,11 +50,12 @@ def test_each_fault_is_shown_with_its_remedy(daemon, fake):
     assert set(faults(warden)) == {"plugin", "polls", "configuration"}
 
 
-def test_a_plugin_that_hangs_blocks_no_poll_reload_or_stop(daemon, fake):
+def test_checks_that_hang_block_no_poll_reload_or_stop(daemon, fake, hook):
     fake.set(check="hang")
-    warden = daemon(fake.stanza())
-    with subprocess.Popen([QWARDEN, "doctor"], env=warden.env) as first:
-        until("the check to hang", lambda: "hanging" in warden.log)
+    hook.open.clear()
+    warden = daemon(fake.stanza(), notify=[hook.entry()])
+    with subprocess.Popen([QWARDEN, "doctor", "--notify"], env=warden.env) as first:
+        until("the checks to hang", lambda: "hanging" in warden.log and hook.tries)
         warden.polls(2)
         assert "still running" in warden.cli("doctor").stderr and warden.reload()
         warden.stop()
