@@ -4,6 +4,7 @@ import os
 import random
 import re
 import socket
+import statistics
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,17 @@ from harness.slurm_host import until
 
 POLLS, STAGES = (100_000, 20) if FULL else (2400, 6)
 KIB = 1024
-GROWTH_ALLOWED = 1024 * KIB
+GROWTH_ALLOWED, READERS = 512 * KIB, 4
 
 
 def memory(pid):
     return KIB * int(re.search(r"RssAnon:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def growth(sizes):
+    """A leak shows at every stage. A seldom used reader may fill its cache of 2 MiB at any one."""
+    assert sizes[-1] - sizes[0] < READERS * 2048 * KIB + GROWTH_ALLOWED
+    return statistics.median(b - a for a, b in zip(sizes, sizes[1:])) * (len(sizes) - 1)
 
 
 def descriptors(pid):
@@ -95,5 +102,5 @@ def test_memory_and_descriptors_stay_flat():
         if "libasan" not in Path(f"/proc/{warden.pid}/maps").read_text():
             # A short run ends before SQLite's cache is full.
             cached = 0 if FULL else warden.database.stat().st_size
-            for halfway, last in zip(samples[STAGES // 2], samples[-1]):
-                assert last - halfway < GROWTH_ALLOWED + cached
+            for sizes in zip(*samples[STAGES // 2:]):
+                assert growth(sizes) < GROWTH_ALLOWED + cached
