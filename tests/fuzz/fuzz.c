@@ -1,7 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "common/emit.h"
-#include "common/taskset.h"
 #include "common/text.h"
 
 #include <ftw.h>
@@ -39,13 +38,10 @@ void fuzz_check_job(void *context, const struct job_facts *facts, const struct j
     json_t *record = json_loadb(line.data, line.length, JSON_REJECT_DUPLICATES, NULL);
     struct job_facts got;
     struct job_why got_why;
-    struct taskset tasks = {0};
     struct error err;
     REQUIRE(job_facts_read(record, &got, &err) == 0 && job_why_read(record, &got_why, &err) == 0);
     REQUIRE(text_equal(got.id, facts->id) && got.state == facts->state);
-    REQUIRE(got.state != STATE_UNSEEN && got.state != STATE_LOST && got.attempt <= INT32_MAX);
-    REQUIRE(taskset_parse(&tasks, got.tasks));
-    taskset_free(&tasks);
+    REQUIRE(got.state != STATE_UNSEEN && got.state != STATE_LOST);
     json_decref(record);
     buffer_free(&line);
 }

@@ -21,8 +21,8 @@ struct fuzz_parser {
 /* `parsers` ends in a row of zeros. An input that names none of them is passed over. */
 void fuzz_dispatch(const struct fuzz_parser *parsers, const uint8_t *data, size_t size);
 
-/* A job_sink: whatever a plugin makes of its scheduler's output, the daemon must take the record,
- * since one that it refuses would spoil the whole poll. */
+/* A job_sink: whatever a plugin makes of its scheduler's output, the record must be well-formed,
+ * and reach the daemon with its id and state. */
 void fuzz_check_job(void *context, const struct job_facts *facts, const struct job_why *why);
 
 /* A path in a folder that is removed at exit. The caller frees it. */

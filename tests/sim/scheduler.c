@@ -108,8 +108,9 @@ static void enqueue(struct part *part)
 static void start(struct part *part)
 {
     part->state = STATE_RUNNING;
-    part->started = stamp();
-    bool lasts = run_hangs(part->started) || one_in(12);
+    part->hangs = part->hangs ? !one_in(3) : one_in(80);
+    part->started = stamp() / 2 * 2 + part->hangs;
+    bool lasts = part->hangs || one_in(12);
     part->next = machine_now() + chance_between(0, lasts ? 30 * MINUTE : 3 * MINUTE);
 }
 

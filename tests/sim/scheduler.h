@@ -36,7 +36,7 @@ struct part {
     int64_t submitted, started; /* by the scheduler's own clock */
     int64_t next, may_start, stale_until, hidden_until;
     enum { HEALTHY, FLAPPING, STUCK } nature;
-    bool listed, in_range;
+    bool listed, in_range, hangs;
     unsigned endings;        /* a bit for each final state that it has ever been in */
     struct dossier *dossier; /* the oracle's; NULL until the daemon has been shown it */
 };
@@ -74,10 +74,10 @@ static inline bool part_follows(const struct part *part)
     return part->whole->shape == SHAPE_HET && part != part->whole->parts;
 }
 
-/* Whether the run that started at this time writes nothing, and lasts long. */
+/* A run that writes nothing has an odd start time, so that every record tells. */
 static inline bool run_hangs(int64_t started)
 {
-    return started % 97 == 0;
+    return started % 2;
 }
 
 /* Jobs come until scheduler_drain, and each ends by itself sooner or later. */
