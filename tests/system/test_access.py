@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import yaml
 
-from harness.command import Background, begin
+from harness.command import ROOT, Background, begin
 from harness.slurm import OTHER_USER as OWNER
 from harness.slurm import THIRD_USER as STRANGER
 from harness.slurm_fixtures import as_root
@@ -17,7 +18,7 @@ from harness.slurm_host import as_user, until
 pytestmark = as_root
 
 BLOCKED = {"verdict": "blocked", "reason": "ReqNodeNotAvail", "evidence": "secret evidence"}
-SECRET = {"user": OWNER, "name": "secret name", "workdir": "/secret", "account": "secret"}
+SECRET = {"user": OWNER, "name": "secret name", "workdir": "/secret", "queue": "secret"}
 
 # Opens COUNT connections, sends TARGET on each, and reads nothing.
 HOLD = """
@@ -83,7 +84,28 @@ LISTS = ["/v1/jobs", "/v1/jobs?since=0", f"/v1/jobs?user={OWNER}", "/v1/jobs?nam
 BY_ID = [("GET", "/v1/jobs?id=ID"), ("GET", "/v1/jobs/test/ID"), ("GET", "/v1/jobs/-/ID"),
          ("GET", "/v1/actions?id=ID"), ("GET", "/v1/wait?id=ID&since=1"),
          ("DELETE", "/v1/watches?id=ID"), ("POST", "/v1/exemptions?id=ID"),
-         ("DELETE", "/v1/exemptions?id=ID")]
+         ("DELETE", "/v1/exemptions?id=ID"), ("GET", "/v1/runs?id=ID")]
+
+
+def test_no_endpoint_of_the_schema_gives_away_anothers_job(scene):
+    replies = {}
+    bodies = {"/v1/replay": {"config": scene.file.read_text()}, "/v1/watches": {"id": "701"}}
+    queries = {"/v1/events": "?after=0&follow=0", "/v1/wait": "?id=701&seen=0",
+               "/v1/runs": "?id=701", "/v1/exemptions": "?id=701"}
+    schema = yaml.safe_load((ROOT / "schema/openapi.yaml").read_text())
+    for path, methods in schema["paths"].items():
+        target = path.format(cluster="-", id="701") + queries.get(path, "")
+        for method in map(str.upper, methods):
+            body = bodies.get(path) if method == "POST" else None
+            replies[method, path] = ask(scene, STRANGER, method, target, body)
+    for request, (_, reply) in replies.items():
+        assert "secret" not in reply and OWNER not in reply and '"702"' not in reply, request
+    assert {path for (_, path), (status, _) in replies.items() if status == 403} == {
+        "/v1/pause", "/v1/resume", "/v1/exemptions", "/v1/doctor", "/v1/backup", "/metrics"}
+    for path in ("/v1/stats", "/v1/summary", "/v1/replay"):
+        method = "POST" if path in bodies else "GET"
+        assert replies[method, path][0] == 200
+        assert "secret" in ask(scene, OWNER, method, path, bodies.get(path))[1], path
 
 
 def test_no_list_shows_anothers_job(scene):
