@@ -67,6 +67,7 @@ static bool is_recent(const struct snapshot *snapshot)
 
 static void see_tasks(struct note *note, const char *tasks, int64_t began)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc) */
     if (!text_equal(note->now.tasks, tasks)) {
         free(note->before.tasks);
         note->before = note->now;

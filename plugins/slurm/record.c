@@ -51,14 +51,15 @@ static const char *native_state(const struct sjob *job, enum job_state state)
 /* The tasks with no throttle, and with nothing of the item in which they were cut. */
 static bool write_tasks(struct buffer *out, const char *tasks)
 {
-    size_t length = strcspn(tasks ? tasks : "", "%.");
-    bool whole = !tasks || tasks[length] != '.';
+    tasks = tasks ? tasks : "";
+    size_t length = strcspn(tasks, "%.");
+    bool whole = tasks[length] != '.';
     if (!whole) {
         const char *comma = memrchr(tasks, ',', length);
         length = comma ? (size_t)(comma - tasks) : 0;
     }
     out->length = 0;
-    buffer_add(out, length ? tasks : "", length);
+    buffer_add(out, tasks, length);
     return whole;
 }
 

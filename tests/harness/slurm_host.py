@@ -117,10 +117,10 @@ class Host:
     def alive(self, name: str) -> bool:
         return name in self.pids and Path(f"/proc/{self.pids[name]}").exists()
 
-    def stop(self, name: str) -> None:
+    def stop(self, name: str, how: int = signal.SIGTERM) -> None:
         if self.alive(name):
             os.kill(self.pids[name], signal.SIGCONT)
-            os.kill(self.pids[name], signal.SIGTERM)
+            os.kill(self.pids[name], how)
             until(f"{name} to stop", lambda: not self.alive(name), timeout=180)
         self.pids.pop(name, None)
 

@@ -3,6 +3,7 @@
 import os
 import pwd
 import secrets
+import signal
 import subprocess
 from pathlib import Path
 
@@ -68,6 +69,10 @@ class Accounting:
     def sacctmgr(self, *args: str) -> None:
         self._run("sacctmgr", "-i", *args)
 
+    def sql(self, statement: str) -> None:
+        self._run("mariadb", "--no-defaults", "-h127.0.0.1", f"-P{self._database_port}", "-uslurm",
+                  f"-p{self._password}", "slurm_acct_db", "-e", statement)
+
     def wait(self, job_id: str, state: str) -> None:
         """Waits until the newest record of the job is in this state."""
         until(f"accounting to show job {job_id} as {state}", lambda: self._run(
@@ -109,7 +114,8 @@ class Rest:
                  "SLURMRESTD_SECURITY": security + ("" if root else ",disable_user_check")})
 
     def stop(self) -> None:
-        self._host.stop("slurmrestd")
+        # It has nothing to save, and can take minutes to free a large reply.
+        self._host.stop("slurmrestd", signal.SIGKILL)
 
     def token_file(self, user: str) -> Path:
         """A file with what `scontrol token` prints for this user."""

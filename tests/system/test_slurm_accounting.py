@@ -91,6 +91,19 @@ def test_a_frozen_slurmdbd_does_not_hold_up_the_poll(slurm):
         os.kill(slurm.host.pids["slurmdbd"], signal.SIGCONT)
 
 
+def test_a_job_of_days_ago_is_found(slurm, plugin):
+    job = plugin.until(slurm.sbatch(script="sleep 1"), state="running")
+    slurm.wait_purged(job["id"])
+    slurm.accounting.wait(job["id"], "COMPLETED")
+    ago = 3 * 86400
+    shifts = ", ".join(f"time_{name} = time_{name} - {ago}"
+                       for name in ("submit", "start", "end"))
+    slurm.accounting.sql(f"UPDATE test_job_table SET {shifts} WHERE id_job = {job['id']}")
+    old = {**job, "submitted": job["submitted"] - ago}
+    found = plugin.look(old)[job["id"]]
+    assert (found["state"], found["started"]) == ("completed", job["started"] - ago)
+
+
 def test_a_row_of_another_job_with_the_same_id_is_not_this_job_s():
     with Slurm(accounting=True, rest=True) as slurm:
         job = slurm.sbatch(script="true")

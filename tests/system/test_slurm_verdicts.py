@@ -110,6 +110,22 @@ def test_each_verdict_has_its_evidence(slurm, plugin):
         plugin.until(job, lambda found: found["evidence"].endswith(evidence), verdict=verdict)
 
 
+def test_a_reason_that_is_a_sentence_keeps_its_code(slurm, plugin):
+    slurm.drain("n[1-4]")
+    found = plugin.until(slurm.sbatch(), reason="Resources", verdict="blocked")
+    assert found["detail"].startswith("Nodes required for job are DOWN, DRAINED")
+
+
+def test_a_job_that_its_partition_could_never_hold_is_doomed(slurm, plugin):
+    slurm.occupy("n1")
+    job = slurm.sbatch("-p", "spare", "-n2")
+    slurm.scontrol("update", "PartitionName=spare", "Nodes=n1")
+    try:
+        assert "partition spare has 1." in plugin.until(job, verdict="doomed")["evidence"]
+    finally:
+        slurm.scontrol("update", "PartitionName=spare", "Nodes=n[1-2]")
+
+
 def test_the_cori_case_is_transient_and_then_runs(slurm, plugin):
     job, blockers = slurm.stage_cori()
     found = plugin.until(job, reason="ReqNodeNotAvail")
