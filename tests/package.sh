@@ -54,6 +54,7 @@ cp "$top"/source/root/*.deb "$top/package/root/"
 git -C "$repo" archive HEAD tests | tar -x -C "$top/package/root"
 inside package sh -ec "${install[*]} /root/qwarden_*.deb /root/qwarden-client_*.deb
     qwardend --config /etc/qwarden/qwarden.yaml --check
+    test -s /usr/share/doc/qwarden/history.md
     test \"\$(stat -c '%U %G %a' /etc/qwarden/qwarden.yaml)\" = 'root qwarden 640'
     ${install[*]} /root/python3-qwarden_*.deb ${slurm[*]}
     python3 -c 'import qwarden'

@@ -102,8 +102,9 @@ static void drop_expired(struct flight *flight, int topic)
     struct queue *queue = flight->queue;
     if (!flight->topics[topic].expired)
         return;
-    log_warning("notify %s: gave up on %lld notices that had waited for %s", queue->channel,
-                (long long)flight->topics[topic].expired, duration_text(KEPT_FOR).text);
+    log_warning("notify %s: gave up on %lld notice%s that had waited for %s", queue->channel,
+                (long long)flight->topics[topic].expired,
+                flight->topics[topic].expired == 1 ? "" : "s", duration_text(KEPT_FOR).text);
     store_drop_notices(flight->engine->store, queue_key(queue), topic,
                        flight->topics[topic].last_expired);
     queue->waiting[topic] -= flight->topics[topic].expired;

@@ -116,7 +116,7 @@ static void landed(struct queue *queue, bool sent, const char *error)
 
 static void discard(struct queue *queue)
 {
-    log_warning("notify %s is no longer configured, so its %lld waiting notices are dropped",
+    log_warning("notify %s is no longer configured, so its waiting notices are dropped: %lld",
                 queue->channel, (long long)size_of(queue));
     for (int topic = 0; topic < TOPIC_COUNT; topic++)
         store_drop_notices(self.engine->store, queue_key(queue), topic, self.seq);
