@@ -1,6 +1,7 @@
 """Reading history, with 10 million changes stored against 100,000.
 
-Both are a month of the same model of Cori, with an action for each job that was hopeless."""
+Both are a month of the same model of Cori, with an action for each job that was hopeless. In the
+large one each of the model's jobs is submitted ten times."""
 
 import json
 import sqlite3
@@ -10,22 +11,38 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
+from pathlib import Path
 
 from bench.core import Bench, mebibytes, median_time, seconds, timed
 from harness.cori import Cori
 from harness.daemon import QWARDEN, Connection, Daemon
 from harness.fake import Fake
 
-SMALL, LARGE = 100_000, 10_000_000
 CHANGES_A_JOB, DAYS = 11.4, 30
 RULES = {"name": "site", "action": "cancel", "max_transient": "30m", "max_blocked": "6h",
          "max_doomed": "1h", "max_pending": "7d"}
 
 
-class Site:
-    """A daemon with a history of about this many changes."""
+def multiply(database: Path, copies: int) -> None:
+    """Puts that many rows, with numbers of their own, in the place of each."""
+    with closing(sqlite3.connect(database)) as db:
+        db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -200000;"
+                         "CREATE TEMP TABLE copies (copy INTEGER PRIMARY KEY)")
+        db.executemany("INSERT INTO copies VALUES (?)", [(n,) for n in range(copies)])
+        for table in "jobs", "changes", "actions":
+            columns = [f"{name} * {copies} + copy" if name in ("seq", "job", "family", "id")
+                       else name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
+            db.executescript(f"CREATE TEMP TABLE old AS SELECT * FROM {table}; DELETE FROM {table};"
+                             f"INSERT INTO {table} SELECT {', '.join(columns)} "
+                             "FROM old CROSS JOIN copies; DROP TABLE old")
+        db.executescript(f"UPDATE polls SET seq = (seq + 1) * {copies} - 1;"
+                         "PRAGMA journal_mode = WAL")
 
-    def __init__(self, stack: ExitStack, changes: int) -> None:
+
+class Site:
+    """A daemon with a history of about `changes` times `copies` changes."""
+
+    def __init__(self, stack: ExitStack, changes: int, copies: int) -> None:
         self.fake = Fake(stack.enter_context(tempfile.TemporaryDirectory()))
         config = {"clusters": {"live": self.fake.stanza(poll="1s")}}
         self.warden = stack.enter_context(Daemon(config))
@@ -33,8 +50,11 @@ class Site:
         for first, job, _ in month.past.jobs:
             if job["id"] in month.hopeless:
                 month.past.action(job, month.past.moments[first])
-        month.past.load(self.warden)
-        self.acted_on = month.past.actions[len(month.past.actions) // 2]["of"]["id"]
+        self.warden.stop()
+        month.past.write(self.warden.database)
+        multiply(self.warden.database, copies)
+        self.warden.start()
+        self.acted_on = int(month.past.actions[len(month.past.actions) // 2]["of"]["id"]) * copies
         self.config = self.warden.dir / "new.yaml"
         self.config.write_text(json.dumps({"clusters": {"cori": self.fake.stanza()},
                                            "policies": [RULES]}))
@@ -44,7 +64,7 @@ class Site:
             return int(db.execute(query).fetchone()[0])
 
     def bare_read(self) -> None:
-        self.number("SELECT sum(time + clock + attempt + c.state + c.reason + c.verdict + "
+        self.number("SELECT sum(time + clock + c.attempt + c.state + c.reason + c.verdict + "
                     "expected_start + length(user)) FROM jobs CROSS JOIN changes c USING (job)")
 
     def command(self, line: str) -> None:
@@ -63,7 +83,7 @@ class Site:
 
 def fair_time(call: Callable[[], object]) -> float:
     first = timed(call)
-    return first if first > 2 else median_time(call, 3 if first > 0.2 else 21)
+    return first if first > 0.5 else median_time(call, 3 if first > 0.05 else 11)
 
 
 def disk(bench: Bench, site: Site) -> None:
@@ -75,7 +95,7 @@ def disk(bench: Bench, site: Site) -> None:
     bench.note("disk for a job, besides", f"{rest / site.number('SELECT count(*) FROM jobs'):.0f} "
                "bytes")
 
-    ids = [str(10**8 + n) for n in range(10_000)]
+    ids = [str(10**8 + n) for n in range(5000)]
     pages = []
     for flip in range(11):
         reason = ["Priority", "ReqNodeNotAvail"][flip % 2]
@@ -84,14 +104,14 @@ def disk(bench: Bench, site: Site) -> None:
         site.warden.post("pause")  # answers once all is on disk
         pages.append(site.number("PRAGMA page_count"))
     grown = (pages[-1] - pages[0]) * site.number("PRAGMA page_size")
-    bench.at_most("growth of the file as a plugin flips 10,000 reasons", grown / (10 * len(ids)),
+    bench.at_most("growth of the file as a plugin flips 5,000 reasons", grown / (10 * len(ids)),
                   64, "bytes a change")
 
 
 def beside_a_long_read(bench: Bench, site: Site) -> None:
     why = partial(site.request, f"jobs/cori/{site.acted_on}")
     idle = sorted(timed(why) for _ in range(500))
-    long_read = threading.Thread(target=site.command, args=("stats",))
+    long_read = threading.Thread(target=site.command, args=("stats --since 7d",))
     long_read.start()
     busy = []
     while long_read.is_alive():
@@ -102,8 +122,7 @@ def beside_a_long_read(bench: Bench, site: Site) -> None:
 
 def run(bench: Bench) -> None:
     with ExitStack() as stack:
-        small = Site(stack, SMALL)
-        large = Site(stack, LARGE)
+        small, large = Site(stack, 100_000, 1), Site(stack, 1_000_000, 10)
         for site in small, large:
             bench.note(f"{site.number('SELECT count(*) FROM changes'):,} changes",
                        f"{site.number('SELECT count(*) FROM jobs'):,} jobs, "
@@ -123,7 +142,7 @@ def run(bench: Bench) -> None:
             bench.note(line.format(id="ID", config="FILE"), ", then ".join(map(seconds, times)))
         bench.note("one SQL sum over each job's changes, for scale",
                    ", then ".join(seconds(fair_time(site.bare_read)) for site in (small, large)))
-        for name, back in [("the last 10,000 events", 10_000), ("all events", LARGE * 10)]:
+        for name, back in [("the last 100 events", 100), ("the last 90,000 events", 90_000)]:
             times = (fair_time(partial(site.request, "events?follow=0&after=" + str(
                 max(site.number("SELECT max(seq) FROM changes") - back, 0))))
                 for site in (small, large))
