@@ -9,8 +9,10 @@
 #include <sys/param.h>
 #include <time.h>
 
-enum { WIDTH = 860, HEIGHT = 300, LEFT = 80, RIGHT = 40, TOP = 28, BOTTOM = 44, ROW = 24 };
+enum { WIDTH = 860, HEIGHT = 300, LEFT = 80, RIGHT = 52, TOP = 28, BOTTOM = 44, ROW = 24 };
 enum { TICKS = 6 };
+/* Bars overlap by this many pixels, or rounding would leave lines between them. */
+#define SEAM 0.15
 
 static const char *const tone_names[] = {"plain", "good", "bad", "idle", "warm"};
 
@@ -172,7 +174,8 @@ void plot_stack(const struct plot *plot, const struct layer *layers, size_t coun
             double high = place(&y, height_of(layers, layer + 1, i));
             if (high < low)
                 printf("<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>\n", left, high,
-                       place(&x, plot->points[i].x + plot->bar_width) - left, low - high);
+                       place(&x, plot->points[i].x + plot->bar_width) - left + SEAM,
+                       low - high + SEAM);
         }
         puts("</g>");
     }
