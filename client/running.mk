@@ -7,4 +7,4 @@ client_libclient_a_SOURCES += \
 	client/steps.c client/steps.h \
 	client/ticket.c client/ticket.h \
 	client/try.c
-CLIENT_LIBS += $(OUTPUT_LIBS)
+CLIENT_LIBS += $(LINES_LIBS)

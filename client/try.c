@@ -4,9 +4,9 @@
 #include "client/print.h"
 #include "client/steps.h"
 #include "client/table.h"
+#include "common/lines.h"
+#include "common/series.h"
 #include "common/text.h"
-#include "daemon/output/scan.h"
-#include "daemon/output/series.h"
 
 #include <errno.h>
 #include <stdio.h>

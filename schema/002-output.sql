@@ -26,7 +26,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_healthy ON runs (kind, job) WHERE healthy;
 CREATE INDEX jobs_alike ON jobs (user, name, node_count) WHERE state >= 6;
 
--- At most 512 for a run; the columns are those of daemon/output/series.h.
+-- At most 512 for a run; the columns are those of common/series.h.
 CREATE TABLE steps (
     job INTEGER NOT NULL,
     attempt INTEGER NOT NULL,

@@ -138,13 +138,23 @@ static void open_finding(struct buffer *out, struct job *job, struct stream *str
     buffer_free(text);
 }
 
+/* When a step began: all that were read together with it came before that read. */
+static double time_before(const struct series *series, const struct step *first)
+{
+    double time = first->at;
+    for (const struct step *step = first;
+         step < series->steps + series->count && step->at == first->at; step++)
+        time -= MAX(0, step->seconds) * step->count;
+    return MAX(0, time);
+}
+
 static void add_slow(struct buffer *out, struct stream *stream)
 {
     const struct pace *pace = &stream->pace;
     const struct step *first = pace->slow.first;
     double number = first->number - MAX(0, first->count - 1),
            factor = pace->slow.seconds / pace->baseline;
-    double began = MAX(0, first->at - first->seconds * first->count);
+    double began = time_before(&stream->series, first);
     struct buffer text = {0};
     buffer_printf(&text, "%s step %.10g", pace->slow.over ? "From" : "Since", number);
     if (first->blur < first->at && began > 0)

@@ -1,16 +1,19 @@
 MIGRATIONS += schema/002-output.sql
 
-# What the daemon, the reader and `qwarden try` share, and all that is pure.
+# What `qwarden try` shares with the reader. It stands apart so that plugins need no PCRE2.
+noinst_LIBRARIES += common/liblines.a
+common_liblines_a_SOURCES = common/lines.c common/lines.h common/series.c common/series.h
+LINES_LIBS = common/liblines.a $(COMMON_LIBS) $(PCRE2_LIBS)
+
+# What the daemon shares with the reader, and all that is pure.
 noinst_LIBRARIES += daemon/output/liboutput.a
 daemon_output_liboutput_a_SOURCES = \
 	daemon/output/chance.c daemon/output/chance.h \
 	daemon/output/hosts.c daemon/output/hosts.h \
 	daemon/output/pace.c daemon/output/pace.h \
 	daemon/output/powers.c daemon/output/powers.h \
-	daemon/output/scan.c daemon/output/scan.h \
-	daemon/output/series.c daemon/output/series.h \
 	daemon/output/suspects.c daemon/output/suspects.h
-OUTPUT_LIBS = daemon/output/liboutput.a $(COMMON_LIBS) $(PCRE2_LIBS)
+OUTPUT_LIBS = daemon/output/liboutput.a $(LINES_LIBS)
 
 bin_qwardend_LDADD += $(OUTPUT_LIBS) -lm
 bin_qwardend_SOURCES += \
@@ -46,7 +49,7 @@ TESTS += $(OUTPUT_TESTS)
 tests_unit_pace_test_SOURCES = tests/unit/pace.c
 tests_unit_pace_test_LDADD = $(OUTPUT_LIBS) $(CMOCKA_LIBS) -lm
 tests_unit_lines_test_SOURCES = tests/unit/lines.c
-tests_unit_lines_test_LDADD = $(OUTPUT_LIBS) $(CMOCKA_LIBS)
+tests_unit_lines_test_LDADD = $(LINES_LIBS) $(CMOCKA_LIBS)
 tests_unit_suspects_test_SOURCES = tests/unit/suspects.c
 tests_unit_suspects_test_LDADD = $(OUTPUT_LIBS) $(CMOCKA_LIBS) -lm
 endif

@@ -1,7 +1,7 @@
 /* What a run's steps and silences show: a pure function. Times are seconds. */
 #pragma once
 
-#include "daemon/output/series.h"
+#include "common/series.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/job.h"
-#include "daemon/output/series.h"
+#include "common/series.h"
 #include "daemon/store/store.h"
 
 struct run_key {

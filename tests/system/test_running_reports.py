@@ -49,7 +49,7 @@ def test_a_long_run_with_no_progress_lines_is_slow(daemon, fake, tmp_path):
     for number, (seconds, state) in enumerate([(600, "completed"), (620, "completed"),
                                                (7200, "timeout"), (580, "completed")], 1):
         fake.put(str(number), state=state, started=now - 9000, ended=now - 9000 + seconds,
-                 node_count=4)
+                 node_count=4, nodes="n[1-4]")
     start(fake, "5", tmp_path, started=now - 2500)
     start(fake, "6", tmp_path, started=now - 1200)
     start(fake, "7", tmp_path, started=now - 2500, node_count=8)
@@ -129,7 +129,7 @@ def test_hostile_text_stays_text(daemon, fake, tmp_path):
               submitted=int(time.time()) - 5400, started=int(time.time()) - 3600, time_limit=7200)
         until_steps(warden, job, len(steps))
         fake.put("1", state="completed", ended=int(time.time()))
-    until_finding(warden, "2", "slow")
+    assert until_finding(warden, "2", "slow")["since"] < time.time() - sum(times[39:]) + 5
     warden.post("watches", id=["2"], labels={"case": "<b>F2000</b>"})
     html = warden.cli("report", "2", "--html").stdout
     (tmp_path / "report.html").write_text(html)

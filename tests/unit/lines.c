@@ -1,5 +1,5 @@
 /* The line scanner, against the plainest use of PCRE2. */
-#include "daemon/output/scan.h"
+#include "common/lines.h"
 
 #include "common/buffer.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "daemon/output/scan.h"
+#include "common/lines.h"
 
 #include <jansson.h>
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "daemon/output/scan.h"
-#include "daemon/output/series.h"
+#include "common/lines.h"
+#include "common/series.h"
 
 struct harvest {
     struct scan scan;   /* first, so that a pointer to it is one to the whole */

@@ -1,5 +1,5 @@
 /* Patterns see one line at a time, as bytes. */
-#include "daemon/output/scan.h"
+#include "common/lines.h"
 
 #include "common/duration.h"
 #include "common/text.h"

@@ -1,4 +1,4 @@
-#include "daemon/output/series.h"
+#include "common/series.h"
 
 #include "common/mem.h"
 
