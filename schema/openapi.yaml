@@ -997,7 +997,7 @@ components:
         rule: {$ref: "#/components/schemas/RuleName"}
         limit: {$ref: "#/components/schemas/Seconds"}
         elapsed: {$ref: "#/components/schemas/Seconds"}
-        action: {enum: [report, cancel, requeue]}
+        action: {enum: [report, cancel, requeue, signal]}
         evidence: {$ref: "#/components/schemas/Text"}
         outcome: {$ref: "#/components/schemas/Outcome"}
         note: {$ref: "#/components/schemas/Text"}

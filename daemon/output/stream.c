@@ -14,8 +14,8 @@ enum { RUN_TASKS_MAX = 20000, RUN_TASK_BYTES_MAX = 4 << 20 };
 /* How far the clocks of a scheduler and of a file server are allowed to differ. */
 #define SKEW MINUTE
 
-enum { REWIND_NONE, REWIND_FATAL, REWIND_ALL, REWIND_NEVER };
-static const char *const rewind_names[] = {NULL, "fatal", "all", "never"};
+enum { REWIND_NONE, REWIND_FATAL, REWIND_ALL, REWIND_NEVER, REWIND_SKIP };
+static const char *const rewind_names[] = {NULL, "fatal", "all", "never", "skip"};
 
 struct run_key stream_key(const struct stream *stream)
 {
@@ -322,7 +322,7 @@ void stream_take(struct stream *stream, const struct wants *wants)
         reading->progressed = reading->ran;
     stream->timed &= reading->sound && !stream->behind;
 
-    int64_t rewind = shared ? REWIND_NEVER : REWIND_NONE;
+    int64_t rewind = !shared ? REWIND_NONE : stream->behind ? REWIND_SKIP : REWIND_NEVER;
     stream->unsaved |= marks || rewind != reading->rewind || json_object_get(answer, "fatal");
     reading->rewind = rewind;
     reading->read = stream->answered;

@@ -217,7 +217,7 @@ def test_slow_tasks_within_one_job_name_their_node(daemon, lsf, tmp_path):
 
 
 def test_lsf_output_that_is_spooled_is_not_silence(daemon, lsf, tmp_path):
-    """LSF gives its times in minutes, so the earlier job's file seems newer than this one's start."""
+    """LSF gives its times in minutes, so the earlier job's file seems to be this one's."""
     (tmp_path / "run.out").write_text(f"an earlier job: {FATAL}\n")
     spooled = lsf.submit(workdir=tmp_path, stdout="run.out")
     lsf.start(spooled)

@@ -199,11 +199,12 @@ def test_lines_in_a_shared_file_never_count(daemon, fake, tmp_path):
     start(fake, "2", tmp_path, None, stdout=out, name="not followed")
     warden = daemon(fake.stanza(), HANG | {"match": {"name": ["job"]}})
     until_note(warden, "1", "fatal_output", "another job")
-    append(out, f"{FATAL}\n")
+    append(out, f"{FATAL}\nunfinished {FATAL}")
     assert left_alone(warden, fake)
     fake.put("2", state="failed", ended=int(time.time()))
     until_read(warden, "1")
     warden.config["policies"][0]["fatal_output"] = "MUSPI"
+    append(out, "\n")
     assert warden.reload() and left_alone(warden, fake)
     append(out, f"own {FATAL}\n")
     warden.until_action("1", "done")

@@ -137,12 +137,19 @@ static int begin(struct look *look, const struct file *file, struct mark *mark)
     return 0;
 }
 
-/* Returns whether there is something to scan again. */
-static int rewind_mark(const struct look *look, const struct file *file, struct mark *mark)
+/* Goes back for a new pattern, or leaves behind for good what another job may have written.
+ * Returns whether there is something to scan again. */
+static int rewind_mark(struct look *look, const struct file *file, struct mark *mark)
 {
-    if (text_equal(look->rewind, "never")) {
+    bool unread_too = text_equal(look->rewind, "skip");
+    if (unread_too || text_equal(look->rewind, "never")) {
+        mark->inside |= mark->offset < mark->end;
+        mark->offset = mark->end;
+        int status = unread_too ? pass_over(file, mark) : 0;
         mark->origin = mark->offset;
-        return 0;
+        look->skipped |= unread_too;
+        look->touched |= unread_too;
+        return status;
     }
     char before = '\n';
     if (mark->origin && pread(file->fd, &before, 1, mark->origin - 1) < 0)

@@ -4,7 +4,7 @@
  *   {"budget": MS}    starts a round, and gets no answer
  *   {"files": [..], "glob": B, "fatal": [..], "progress": P, "nodes": LIST,
  *    "started": T, "surely_started": T, "first_attempt": B,
- *    "rewind": "fatal" | "all" | "never", "marks": M}
+ *    "rewind": "fatal" | "all" | "never" | "skip", "marks": M}
  *
  * An answer has only the members that say something: `trouble`, `marks` (if they changed), `keys`
  * (of the files written in this attempt), `active`, `behind`, `skipped`, `fatal`, and from progress
