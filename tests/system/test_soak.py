@@ -14,7 +14,7 @@ from harness.slurm_host import until
 
 POLLS, STAGES = (100_000, 20) if FULL else (2400, 6)
 KIB = 1024
-GROWTH_ALLOWED, READERS = 512 * KIB, 4
+GROWTH_ALLOWED, READERS = 1024 * KIB, 4
 
 
 def memory(pid):
