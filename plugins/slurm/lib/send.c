@@ -10,6 +10,16 @@ _Static_assert((int)CODE_DENIED == ESLURM_ACCESS_DENIED && (int)CODE_ENDED == ES
                    (int)CODE_NOT_PENDING == ESLURM_JOB_NOT_PENDING,
                "the codes are Slurm's");
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* libslurm 22.05 itself loses a few bytes in each of these calls. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:slurm_update_job2\nleak:slurm_requeue2\n";
+}
+#endif
+
 static void note(struct target *target, int code)
 {
     char *text = mem_printf("Slurm refused: %s.",
