@@ -31,7 +31,8 @@ def daemon_cost(fake: Fake, policies: list[dict[str, object]]) -> tuple[float, i
         pids = [warden.pid, *(pid for pid in warden.children()
                               if Path(f"/proc/{pid}/comm").read_text() == "reader\n")]
         if policies:
-            until("the last file", lambda: warden.why(str(QUIET_FILES))["rules"][1]["elapsed"])
+            until("the last file",
+                  lambda: bool(warden.why(str(QUIET_FILES))["rules"][1]["elapsed"]))
         warden.polls(0)
         before = cpu(*pids)
         warden.polls(ROUNDS - 1)

@@ -48,11 +48,9 @@ static void show_last(struct test *test)
         return;
     const struct progress *progress = &test->last_progress;
     const double numbers[] = {progress->seconds, progress->done, progress->total};
+    json_int_t number = test->source->lines + count_lines(test->source->bytes, test->last.text) + 1;
     char *text = line_excerpt(&test->last);
-    json_t *row = json_pack(
-        "{sIss}", "line",
-        (json_int_t)(test->source->lines + count_lines(test->source->bytes, test->last.text) + 1),
-        "text", text);
+    json_t *row = json_pack("{sIss}", "line", number, "text", text);
     free(text);
     for (size_t i = 0; i < COUNT(numbers); i++)
         if (numbers[i] >= 0)

@@ -69,7 +69,7 @@ void claims_expire(int64_t before)
     struct claim *claim, *next;
     HASH_ITER (hh, claims, claim, next) {
         if (MAX(claim->writers[0].until, claim->writers[1].until) < before) {
-            HASH_DEL(claims, claim);
+            HASH_DEL(claims, claim); // NOLINT(clang-analyzer-unix.Malloc): it misreads uthash
             free(claim);
         }
     }

@@ -343,9 +343,10 @@ const struct ranking *lineup_rank(struct lineup *lineup)
 
 static void free_sets(struct set **sets)
 {
-    struct set *set, *next;
-    HASH_ITER (hh, *sets, set, next) {
-        HASH_DEL(*sets, set);
+    struct set *set = *sets;
+    HASH_CLEAR(hh, *sets);
+    for (struct set *next; set; set = next) {
+        next = set->hh.next;
         free(set->members);
         free(set);
     }

@@ -116,9 +116,10 @@ void harvest_finish(struct harvest *harvest, struct buffer *out)
 {
     finish_list(out, "fatal", &harvest->fatal, harvest->fatal_count);
     finish_list(out, "tasks", &harvest->tasks, harvest->task_count);
-    struct host *host, *next;
-    HASH_ITER (hh, harvest->hosts, host, next) {
-        HASH_DEL(harvest->hosts, host);
+    struct host *host = harvest->hosts;
+    HASH_CLEAR(hh, harvest->hosts);
+    for (struct host *next; host; host = next) {
+        next = host->hh.next;
         free(host);
     }
     buffer_free(&harvest->named);
