@@ -176,6 +176,25 @@ static void pick(struct batch *batch, struct job *job, const struct ruling *ruli
                                                      ruling_slot(ruling), ruling->policy, false};
 }
 
+static int64_t due_since(const struct candidate *candidate)
+{
+    return docket_peek(candidate->job, ruling_slot(&candidate->ruling))->first_due;
+}
+
+/* The first pick decides the batch's kind, so a stream of cancels must not always come first. */
+static void pick_longest_due(struct batch *batch, struct candidate *candidates, size_t count)
+{
+    struct candidate *longest = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (candidates[i].job && candidates[i].confirmed &&
+            (!longest || due_since(&candidates[i]) < due_since(longest)))
+            longest = &candidates[i];
+    if (longest) {
+        pick(batch, longest->job, &longest->ruling);
+        longest->job = NULL;
+    }
+}
+
 void judge_cluster(struct cluster *cluster, struct batch *batch)
 {
     records_left = RECORDS_PER_POLL;
@@ -192,6 +211,7 @@ void judge_cluster(struct cluster *cluster, struct batch *batch)
     const struct config *config = cluster->engine->config;
     for (size_t i = 0; count && i < config->policy_count; i++)
         apply_breaker(cluster, &config->policies[i], candidates, count);
+    pick_longest_due(batch, candidates, count);
     for (size_t i = 0; i < count && batch->count < BATCH_MAX; i++)
         if (candidates[i].job && candidates[i].confirmed)
             pick(batch, candidates[i].job, &candidates[i].ruling);
