@@ -88,7 +88,7 @@ static struct dossier *dossier_of(struct part *part)
     return part->dossier;
 }
 
-static void note_record(const struct shown *shown)
+static void note_record(const struct shown *shown, bool poll)
 {
     struct dossier *dossier = dossier_of(shown->part);
     dossier->last = *shown;
@@ -98,6 +98,9 @@ static void note_record(const struct shown *shown)
         last->started == shown->started &&
         (last->wait == shown->wait || last->state != STATE_PENDING))
         return;
+    /* A look that keeps contradicting the polls rightly spares the job each time. */
+    for (int slot = 0; !poll && slot < 2 * RULES; slot++)
+        dossier->marks[slot].owed_since = 0;
     if (!dossier->sightings || dossier->count == dossier->room) {
         dossier->room += 4;
         dossier->sightings = mem_resize(dossier->sightings, dossier->room * sizeof(*last));
@@ -117,7 +120,7 @@ void witness_answer(const struct shown *records, size_t count, bool poll)
     if (poll)
         note_poll();
     for (size_t i = 0; i < count; i++) {
-        note_record(&records[i]);
+        note_record(&records[i], poll);
         struct dossier *dossier = records[i].part->dossier;
         if (!poll)
             continue;
