@@ -18,6 +18,12 @@ struct api {
     json_t *reply;
 };
 
+/* How one exchange waits. */
+struct patience {
+    int64_t deadline;
+    void (*waiting)(int seconds);
+};
+
 void api_destroy(struct api *api)
 {
     if (!api)
@@ -130,7 +136,7 @@ static bool is_impostor(const struct credential *credential, const struct http *
 
 /* Reads the body too, unless the status is 200 and `stream` is set. */
 static int exchange(struct call *call, const char *method, const char *target, const char *body,
-                    int64_t deadline, struct http **stream, struct error *err)
+                    struct patience patience, struct http **stream, struct error *err)
 {
     if (!call->api) {
         call->api = mem_alloc(sizeof(*call->api));
@@ -143,7 +149,7 @@ static int exchange(struct call *call, const char *method, const char *target, c
     int fd = route_connect(api->route, err);
     if (fd < 0)
         return -1;
-    struct http *http = http_create(fd, deadline);
+    struct http *http = http_create(fd, patience.deadline, patience.waiting);
     struct credential credential = {0};
     int status = vouch(api, fd, &credential, method, target, body, err);
     if (status) {
@@ -180,14 +186,15 @@ int api_try(struct call *call, const char *method, const char *target, const jso
             int64_t deadline, struct error *err)
 {
     char *text = body_text(body);
-    int status = exchange(call, method, target, text, deadline, NULL, err);
+    int status = exchange(call, method, target, text, (struct patience){deadline}, NULL, err);
     free(text);
     return status;
 }
 
 int api_try_stream(struct call *call, const char *target, struct http **stream, struct error *err)
 {
-    return exchange(call, "GET", target, "", monotonic_now() + DURATION_MAX, stream, err);
+    return exchange(call, "GET", target, "", (struct patience){monotonic_now() + DURATION_MAX},
+                    stream, err);
 }
 
 bool api_may_recover(const struct call *call, int status)
@@ -236,10 +243,19 @@ json_t *api_take_rows(struct call *call, const char *name,
     return api_reply(call);
 }
 
+static void show_wait(int seconds)
+{
+    ticker_show("Waiting for the daemon: %ds", seconds);
+}
+
 struct buffer *api_fetch(struct call *call, const char *method, const char *target, json_t *body)
 {
     struct error err;
-    int status = api_try(call, method, target, body, monotonic_now() + PATIENCE, &err);
+    char *text = body_text(body);
+    struct patience patience = {monotonic_now() + PATIENCE, show_wait};
+    int status = exchange(call, method, target, text, patience, NULL, &err);
+    ticker_wipe();
+    free(text);
     json_decref(body);
     if (status != 200)
         fail(api_exit_status(status), "%s", err.text);
@@ -251,8 +267,8 @@ struct http *api_stream(struct call *call, const char *method, const char *targe
     struct error err;
     struct http *stream = NULL;
     char *text = body_text(body);
-    int status =
-        exchange(call, method, target, text, monotonic_now() + DURATION_MAX, &stream, &err);
+    int status = exchange(call, method, target, text,
+                          (struct patience){monotonic_now() + DURATION_MAX}, &stream, &err);
     free(text);
     json_decref(body);
     if (status != 200)

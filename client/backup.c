@@ -43,7 +43,7 @@ static noreturn void fail_writing(const struct copy *copy)
 {
     int fault = errno;
     remove_partial();
-    progress_clear();
+    ticker_wipe();
     fail(EXIT_FAILURE, "cannot write %s: %s", copy->name, strerror(fault));
 }
 

@@ -19,6 +19,7 @@ enum { PIECE_MAX = 1 << 16, LINE_LENGTH = 1024, HEAD_MAX = 1 << 16 };
 struct http {
     int fd, read_errno;
     int64_t deadline;
+    void (*waiting)(int seconds);
     FILE *in;
     struct buffer head;
     bool chunked;
@@ -26,28 +27,39 @@ struct http {
     char space[PIECE_MAX];
 };
 
+/* As poll. */
+static int await_bytes(const struct http *http)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int seconds = 0;;) {
+        int64_t left = MAX(http->deadline - monotonic_now(), 0);
+        int64_t span = http->waiting ? MIN(left, SECOND) : left;
+        struct timespec patience = {span / SECOND, span % SECOND * 1000000};
+        int ready = ppoll(&(struct pollfd){.fd = http->fd, .events = POLLIN}, 1, &patience, &none);
+        if (!ready && http->waiting && span < left)
+            http->waiting(++seconds);
+        else if (ready >= 0 || errno != EINTR || stop_signal())
+            return ready;
+    }
+}
+
 static ssize_t read_in_time(void *cookie, char *bytes, size_t size)
 {
     struct http *http = cookie;
-    sigset_t none;
-    sigemptyset(&none);
-    int ready;
-    do {
-        int64_t left = MAX(http->deadline - monotonic_now(), 0);
-        struct timespec patience = {left / SECOND, left % SECOND * 1000000};
-        ready = ppoll(&(struct pollfd){.fd = http->fd, .events = POLLIN}, 1, &patience, &none);
-    } while (ready < 0 && errno == EINTR && !stop_signal());
+    int ready = await_bytes(http);
     ssize_t got = ready > 0 ? read(http->fd, bytes, size) : -1;
     if (got < 0)
         http->read_errno = ready ? errno : ETIMEDOUT;
     return got;
 }
 
-struct http *http_create(int fd, int64_t deadline)
+struct http *http_create(int fd, int64_t deadline, void (*waiting)(int seconds))
 {
     struct http *http = mem_alloc(sizeof(*http));
     http->fd = fd;
     http->deadline = deadline;
+    http->waiting = waiting;
     http->in = fopencookie(http, "r", (cookie_io_functions_t){.read = read_in_time});
     if (!http->in)
         abort();

@@ -10,8 +10,9 @@
 struct http;
 
 /* Takes over the connected `fd`. Reading gives up at `deadline`, on the clock of monotonic_now,
- * or when a signal asks for a stop; signals are unblocked while it waits. */
-struct http *http_create(int fd, int64_t deadline);
+ * or when a signal asks for a stop; signals are unblocked while it waits. `waiting` may be NULL; it
+ * is called after each second without a byte. */
+struct http *http_create(int fd, int64_t deadline, void (*waiting)(int seconds));
 void http_destroy(struct http *http);
 
 /* Sends a request and gives the status of the reply, or -1. `headers` are whole lines. */

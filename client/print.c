@@ -59,6 +59,26 @@ void finish(int status)
     exit(status);
 }
 
+static int ticker_width;
+
+void ticker_show(const char *format, ...)
+{
+    ticker_wipe();
+    if (!isatty(STDERR_FILENO))
+        return;
+    va_list args;
+    va_start(args, format);
+    ticker_width = vfprintf(stderr, format, args);
+    va_end(args);
+}
+
+void ticker_wipe(void)
+{
+    if (ticker_width > 0)
+        fprintf(stderr, "\r%*s\r", ticker_width, "");
+    ticker_width = 0;
+}
+
 void say_heading(const char *heading)
 {
     bool bold = terminal_has_colour();

@@ -18,6 +18,10 @@ noreturn void fail(int status, const char *format, ...) PRINTF(2, 3);
 /* Flushes stdout and ends the process; a success becomes 1 if the output was not all written. */
 noreturn void finish(int status);
 
+/* Shows or replaces a line on stderr, if that is a terminal. Wipe it before any other output. */
+void ticker_show(const char *format, ...) PRINTF(1, 2);
+void ticker_wipe(void);
+
 /* An empty line, and a heading that is bold on a terminal. */
 void say_heading(const char *heading);
 /* `lead`, padded to `indent` columns, and then text that wraps between words to fit a terminal. */

@@ -4,22 +4,10 @@
 #include "client/print.h"
 
 #include <stdio.h>
-#include <unistd.h>
-
-static int shown;
 
 void progress_show(const char *doing, double share)
 {
-    progress_clear();
-    if (isatty(STDERR_FILENO))
-        shown = fprintf(stderr, "%s: %.0f%%", doing, 100 * share);
-}
-
-void progress_clear(void)
-{
-    if (shown > 0)
-        fprintf(stderr, "\r%*s\r", shown, "");
-    shown = 0;
+    ticker_show("%s: %.0f%%", doing, 100 * share);
 }
 
 /* Whether the text starts with `start`, or may yet. */
@@ -71,7 +59,7 @@ int progress_stream(struct call *call, const char *path, json_t *body, const cha
             text.length = 0;
         }
     }
-    progress_clear();
+    ticker_wipe();
     if (!status && (more < 0 || !begun)) {
         status = EXIT_NO_DAEMON;
         error_format(err, "lost the daemon: %s", more < 0 ? err->text : "its reply was empty");

@@ -13,6 +13,5 @@ int progress_stream(struct call *call, const char *path, json_t *body, const cha
  * printed instead, and NULL is given. */
 json_t *progress_ask(struct call *call, const char *path, json_t *body, const char *doing);
 
-/* Shows or replaces the line, if stderr is a terminal. Clear it before any other output. */
+/* As ticker_show, with a percentage. */
 void progress_show(const char *doing, double share);
-void progress_clear(void);

@@ -140,8 +140,12 @@ static const char *note_of(const struct job *job, const struct ruling *ruling, s
         return note->text;
     if (ruling->counting)
         return cluster_is_stale(job->cluster) ? "the cluster is stale" : NULL;
-    if (!rule_is_pending(ruling->rule))
-        return "its output shows nothing of the kind";
+    if (ruling->rule == KEY_FATAL_OUTPUT)
+        return "no line of its output has matched";
+    if (ruling->rule == KEY_MAX_SILENCE)
+        return "silence counts from the first line that matches 'progress', and none has";
+    if (ruling->rule == KEY_MAX_SLOWDOWN)
+        return "its last steps are not known to be that slow";
     if (job->facts->state != STATE_PENDING)
         return "the job is not pending";
     struct overrides overrides =

@@ -73,7 +73,7 @@ def until_note(warden: Daemon, job_id: str, name: str, words: str) -> None:
 def until_read(warden: Daemon, job_id: str) -> None:
     """Returns once a read has found no fatal line, and nothing wrong."""
     warden.until_job(job_id, state="running")
-    until_note(warden, job_id, "fatal_output", "nothing of the kind")
+    until_note(warden, job_id, "fatal_output", "no line of its output has matched")
 
 
 def findings(warden: Daemon, job_id: str) -> dict[str, Any]:

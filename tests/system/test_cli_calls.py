@@ -1,6 +1,7 @@
 """How the command is called, how it finds its daemon, and its help, man page and completion."""
 
 import os
+import pty
 import re
 import shlex
 import socket
@@ -146,3 +147,26 @@ def test_completion(words, offers):
     completion = BUILD / "install/share/bash-completion/completions/qwarden"
     assert subprocess.check_output(["bash", "-c", script, "-", completion, QWARDEN, *words],
                                    text=True).split() == offers
+
+
+def test_a_slow_answer_shows_the_wait_on_a_terminal_and_wipes_it(tmp_path):
+    def read_until(end):
+        shown = ""
+        while not shown.endswith(end):
+            shown += os.read(ours, 1).decode()
+        return shown
+
+    ours, theirs = pty.openpty()
+    body = '{"jobs":[],"missing":[],"more":false}\n'
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(tmp_path / "s"))
+        listener.listen()
+        command = subprocess.Popen([QWARDEN, "status", "--json", "--socket", tmp_path / "s"],
+                                   stdout=subprocess.PIPE, stderr=theirs, text=True)
+        with listener.accept()[0] as peer:
+            peer.recv(65536)
+            assert read_until("1s") == "Waiting for the daemon: 1s"
+            peer.sendall(f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+            assert (command.communicate()[0], command.returncode) == (body, 0)
+    os.write(theirs, b"$")
+    assert re.search(r"\r +\r\$$", read_until("$"))

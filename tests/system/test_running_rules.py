@@ -157,6 +157,7 @@ def test_with_progress_chatter_is_silence_but_start_up_is_not(daemon, fake, tmp_
     out = start(fake, "1", tmp_path, "building\n")
     warden = daemon(fake.stanza(), QUIET | {"progress": DT})
     assert left_alone(warden, fake)
+    until_note(warden, "1", "max_silence", "matches 'progress', and none has")
     append(out, dt_lines(1))
     until("the cancel", lambda: append(out, "waiting for rank 3\n") or fake.asked("cancel"))
 
