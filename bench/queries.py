@@ -1,7 +1,8 @@
 """Asking qwarden against asking a real Slurm, with 50,000 jobs and 11,000 nodes."""
 
 import random
-import time
+import statistics
+from collections.abc import Callable
 from functools import partial
 
 from bench.clients import fetch, spawn
@@ -43,16 +44,21 @@ def compare(bench: Bench, warden: Daemon) -> None:
 
 def own_jobs(bench: Bench) -> None:
     slurm = bench.slurm
-    before = slurm.cpu()
-    for _ in range(5):
-        spawn(["squeue", "-j", ",".join(slurm.other_ids)], slurm.env)
-    theirs = (slurm.cpu() - before) / 5
+
+    def cost(call: Callable[[], object]) -> float:
+        """The median, since slurmctld's own housekeeping takes a second now and then."""
+        costs = []
+        for _ in range(21):
+            before = slurm.cpu()
+            call()
+            costs.append(slurm.cpu() - before)
+        return statistics.median(costs)
+
+    theirs = cost(partial(spawn, ["squeue", "-j", ",".join(slurm.other_ids)], slurm.env))
     stanza = slurm.stanza(poll="0.5s", users=[slurm.other_user])
     with Daemon({"clusters": {"big": stanza}}) as warden:
         warden.polls(2)
-        before, began = slurm.cpu(), time.monotonic()
-        time.sleep(10)
-        ours = (slurm.cpu() - before) / ((time.monotonic() - began) / 0.5)
+        ours = cost(partial(warden.polls, 0))
     bench.within("slurmctld CPU for one user's 100 jobs, against squeue -j", ours, theirs, 0.1)
 
 

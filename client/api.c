@@ -3,6 +3,7 @@
 #include "client/credential.h"
 #include "client/print.h"
 #include "client/route.h"
+#include "client/rows.h"
 #include "common/duration.h"
 #include "common/text.h"
 
@@ -231,14 +232,7 @@ json_t *api_take_rows(struct call *call, const char *name,
         fail(EXIT_NO_DAEMON, "the reply is not that of qwardend");
     first += strlen(opening);
     free(opening);
-    char *at = first, *end = text->data + text->length;
-    json_error_t read;
-    for (json_t *row; (row = json_loadb(at, end - at, JSON_DISABLE_EOF_CHECK, &read));) {
-        take(context, row);
-        json_decref(row);
-        at += read.position;
-        at += strspn(at, ",\n");
-    }
+    const char *at = rows_each(first, take, context), *end = text->data + text->length;
     text->length = (char *)memmove(first, at, end - at) - text->data + (end - at);
     return api_reply(call);
 }

@@ -17,6 +17,7 @@ client_libclient_a_SOURCES = \
 	client/outage.c client/outage.h \
 	client/print.c client/print.h \
 	client/route.c client/route.h \
+	client/rows.c client/rows.h \
 	client/status.c \
 	client/stop.c client/stop.h \
 	client/table.c client/table.h \
@@ -58,6 +59,11 @@ check_PROGRAMS += tests/unit/times.test
 TESTS += tests/unit/times.test
 tests_unit_times_test_SOURCES = tests/unit/times.c
 tests_unit_times_test_LDADD = $(CLIENT_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/unit/rows.test
+TESTS += tests/unit/rows.test
+tests_unit_rows_test_SOURCES = tests/unit/rows.c
+tests_unit_rows_test_LDADD = $(CLIENT_LIBS) $(CMOCKA_LIBS)
 endif
 
 EXTRA_DIST += client/python/pyproject.toml client/python/qwarden/py.typed \

@@ -49,15 +49,18 @@ static bool is_control(const unsigned char *at, size_t size)
 
 void text_plain(struct buffer *out, const char *text)
 {
-    for (const char *end = text + strlen(text); text < end;) {
+    const char *clean = text, *end = text + strlen(text);
+    while (text < end) {
         size_t size = text_character(text, end - text);
         if (size && !is_control((const unsigned char *)text, size)) {
-            buffer_add(out, text, size);
             text += size;
         } else {
+            buffer_add(out, clean, text - clean);
             buffer_printf(out, "\\x%02x", (unsigned char)*text++);
+            clean = text;
         }
     }
+    buffer_add(out, clean, end - clean);
 }
 
 int text_index(const char *word, const char *const *words)

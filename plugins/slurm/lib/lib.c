@@ -97,6 +97,8 @@ int transport_hello(struct error *err)
     /* Each poll allocates and frees the whole queue. Keeping that memory saves faulting it in. */
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     mallopt(M_MMAP_MAX, 0);
+    /* Its many small strings are cheaper to merge as they are freed than in a sweep later. */
+    mallopt(M_MXFAST, 0);
     return 0;
 }
 
