@@ -18,7 +18,7 @@
 #include <utlist.h>
 
 /* Small, so that clients are served between the slices of a long answer. */
-enum { SLICE = 16 * 1024 };
+enum { SLICE = 2048 };
 
 struct stream {
     struct child *child;

@@ -4,7 +4,8 @@
 
 #include <uthash.h>
 
-enum { IDS_PER_LINE = 1000 };
+/* The daemon serves no client while it reads a line. */
+enum { IDS_PER_LINE = 200 };
 
 struct told {
     const struct job_facts *facts;
