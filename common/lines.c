@@ -12,6 +12,7 @@
 enum { MATCH_LIMIT = 1000000, HEAP_LIMIT_KIB = 8192, JIT_STACK_MAX = 1 << 20 };
 /* Pieces of a long line overlap. A piece's first bytes are only there to be looked back at. */
 enum { OVERLAP = 4096, LOOK_BACK = 256 };
+enum { OPENING_MIN = 3 };
 enum { EXCERPT_MAX = 400, EXCERPT_LEAD = 100 };
 #define NUMBER_MAX 1e15
 
@@ -23,8 +24,9 @@ struct need {
 
 struct pattern {
     pcre2_code *code;
-    bool compiled; /* to machine code */
-    struct need needs[2];
+    bool compiled;        /* to machine code */
+    pcre2_code *opening;  /* plain text that every match starts with, or NULL */
+    struct need needs[2]; /* where there is no such text */
     size_t need_count;
     const char *next; /* lines that end before this cannot match */
 };
@@ -53,6 +55,20 @@ static void find_needed(struct pattern *pattern)
     }
 }
 
+/* The last plain character is left off, since a quantifier may follow it. */
+static pcre2_code *compile_opening(const char *text)
+{
+    size_t length = strcspn(text, "\\^$.[()?*+{");
+    if (length <= OPENING_MIN || strchr(text, '|'))
+        return NULL;
+    int fault;
+    PCRE2_SIZE offset;
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)text, length - 1, PCRE2_LITERAL, &fault, &offset, NULL);
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    return code;
+}
+
 static int add_pattern(struct scanner *scanner, const char *text, struct error *err)
 {
     int fault;
@@ -68,8 +84,9 @@ static int add_pattern(struct scanner *scanner, const char *text, struct error *
     size_t size = 0;
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
     pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size);
-    struct pattern pattern = {.code = code, .compiled = size > 0};
-    find_needed(&pattern);
+    struct pattern pattern = {.code = code, .compiled = size > 0, .opening = compile_opening(text)};
+    if (!pattern.opening)
+        find_needed(&pattern);
     APPEND(scanner->patterns, scanner->count) = pattern;
     return 0;
 }
@@ -102,8 +119,10 @@ void scanner_free(struct scanner *scanner)
 {
     if (!scanner)
         return;
-    for (size_t i = 0; i < scanner->count; i++)
+    for (size_t i = 0; i < scanner->count; i++) {
         pcre2_code_free(scanner->patterns[i].code);
+        pcre2_code_free(scanner->patterns[i].opening);
+    }
     pcre2_match_data_free(scanner->match);
     pcre2_match_context_free(scanner->context);
     pcre2_jit_stack_free(scanner->stack);
@@ -205,13 +224,24 @@ static void scan_line(struct scanner *scanner, struct scan *scan, struct line *l
     }
 }
 
+static const char *find_opening(struct scanner *scanner, const pcre2_code *opening,
+                                const char *from, const char *end)
+{
+    int result = pcre2_match(opening, (PCRE2_SPTR)from, end - from, 0, 0, scanner->match, NULL);
+    if (result == PCRE2_ERROR_NOMATCH)
+        return end;
+    return result < 0 ? from : from + pcre2_get_ovector_pointer(scanner->match)[0];
+}
+
 /* With `anew`, what was found among earlier bytes is forgotten. */
 static const char *next_chance(struct scanner *scanner, const char *at, const char *end, bool anew)
 {
     const char *first = end;
     for (size_t i = 0; i < scanner->count; i++) {
         struct pattern *pattern = &scanner->patterns[i];
-        pattern->next = at;
+        if (anew || pattern->next < at)
+            pattern->next =
+                pattern->opening ? find_opening(scanner, pattern->opening, at, end) : at;
         for (struct need *need = pattern->needs; need < pattern->needs + pattern->need_count;
              need++) {
             for (int j = 0; j < 2; j++)

@@ -71,9 +71,14 @@ static void no_short_cut_misses_a_line(void **state)
 {
     (void)state;
     static const char *const patterns[] = {
-        "ab",       "^ab$",     "(?i)ab",   "a(?i)b",   "(?i:a)b",    "[aA]b",       "[aA][bB]",
-        "a|B",      "(?:a|A)b", "\\Aa.\\z", "a\\s+b",   "a[^x]*B",    "(?<!\\s)b=",  ".*b(?!\\s)",
-        "\\xff\\0", "(?<=a)b",  "(?^i)ab",  "(?x) a b", "\\w+=(?=B)", "a(*ACCEPT)x", "(?xi) A",
+        "ab",         "^ab$",       "(?i)ab",         "a(?i)b",
+        "(?i:a)b",    "[aA]b",      "[aA][bB]",       "a|B",
+        "(?:a|A)b",   "\\Aa.\\z",   "a\\s+b",         "a[^x]*B",
+        "(?<!\\s)b=", ".*b(?!\\s)", "\\xff\\0",       "(?<=a)b",
+        "(?^i)ab",    "(?x) a b",   "\\w+=(?=B)",     "a(*ACCEPT)x",
+        "(?xi) A",    "xxxa",       "xxxab?",         "xxxxa*b",
+        "xxxa{0}b",   "xxxa\\E?b",  "xxxa(?#)?b",     "xxxx|B",
+        "xxxx(?i)a",  "xxx $",      "xxxx(?<=^x{4})",
     };
     static const char alphabet[] = "abAB= \n\r\xff\0xxxxxxxx";
     static char text[30000];
