@@ -29,18 +29,22 @@ def measure(jobs: int) -> dict[str, float]:
             time.sleep(0.8)
             costs.append(cpu(warden.pid) - before)
         figures["daemon CPU for a poll with 1% changed"] = statistics.median(costs)
+        figures["memory while polling"] = mebibytes(warden.pid)
         peak = mebibytes(warden.pid, "VmHWM")
         warden.stop()
         figures["restart, until the poll is on disk"] = timed(lambda: until_saved(warden))
-        figures["memory"] = max(peak, mebibytes(warden.pid, "VmHWM"))
+        figures["peak memory"] = max(peak, mebibytes(warden.pid, "VmHWM"))
     finally:
         warden.close()
     return figures
 
 
 def run(bench: Bench) -> None:
-    small, large = measure(50_000), measure(500_000)
+    runs = [measure(50_000) for _ in range(5)]
+    small = {what: statistics.median(figures[what] for figures in runs) for what in runs[0]}
+    large = measure(500_000)
     for what in small:
-        bench.within(what, large[what], small[what], 12, "MiB" if what == "memory" else "")
+        bench.within(what, large[what], small[what], 12, "MiB" if "memory" in what else "")
     for jobs, figures in ((50_000, small), (500_000, large)):
-        bench.at_most(f"peak memory with {jobs:,} jobs", figures["memory"], 20 + jobs / 1024, "MiB")
+        for what in "memory while polling", "peak memory":
+            bench.at_most(f"{what} with {jobs:,} jobs", figures[what], 20 + jobs / 1024, "MiB")

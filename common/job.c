@@ -58,21 +58,32 @@ static const struct field why_texts[] = {
 #define TEXT(record, field) (*(const char **)((char *)(record) + (field)->offset))
 #define NUMBER(record, field) (*(int64_t *)((char *)(record) + (field)->offset))
 
+/* As stderr mostly repeats stdout. */
+static bool repeats(const void *record, const struct field *texts, const struct field *field)
+{
+    return field > texts && text_equal(TEXT(record, field), TEXT(record, field - 1));
+}
+
 /* A copy is one block: its count, the struct, then the text. */
 static const void *pack(const void *record, size_t size, const struct field *texts)
 {
     size_t total = sizeof(int64_t) + size;
     for (const struct field *field = texts; field->name; field++)
-        if (TEXT(record, field) && *TEXT(record, field))
+        if (TEXT(record, field) && *TEXT(record, field) && !repeats(record, texts, field))
             total += strlen(TEXT(record, field)) + 1;
     int64_t *block = mem_resize(NULL, total);
     *block = 1;
     char *at = mempcpy(block + 1, record, size);
     for (const struct field *field = texts; field->name; field++) {
         const char *text = TEXT(record, field);
-        TEXT(block + 1, field) = text && *text ? at : "";
-        if (text && *text)
+        if (!text || !*text) {
+            TEXT(block + 1, field) = "";
+        } else if (repeats(record, texts, field)) {
+            TEXT(block + 1, field) = TEXT(block + 1, field - 1);
+        } else {
+            TEXT(block + 1, field) = at;
             at = stpcpy(at, text) + 1;
+        }
     }
     return block + 1;
 }

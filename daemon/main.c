@@ -3,6 +3,7 @@
 #include "daemon/warden.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -57,6 +58,8 @@ int main(int argc, char **argv)
         fputs("qwardend takes no arguments; name a file with --config.\n", stderr);
         return 2;
     }
+    /* Left to itself glibc raises this, and then keeps the memory of each outgrown large buffer. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     return warden_run(file, check_only);

@@ -3,6 +3,7 @@
 #include <uthash.h>
 
 enum { BUSY_TIMEOUT_MS = 5000 };
+enum { REPEAT = -2 };
 
 struct prepared {
     const char *sql;
@@ -184,17 +185,18 @@ static int64_t unpack_number(const char **at)
 }
 
 /* A batch holds, for each statement, its two strings' addresses, then each argument's number,
- * followed by its bytes if it has any. */
+ * followed by its bytes if it has any. Bytes that repeat the argument before are just REPEAT. */
 void batch_add(struct buffer *batch, const char *sql, const char *types, va_list args)
 {
     const char *head[] = {sql, types};
     buffer_add(batch, head, sizeof(head));
     va_list rest;
     va_copy(rest, args);
-    for (; *types; types++) {
-        struct value value = take(*types, &rest);
-        pack_number(batch, value.number);
-        if (value.bytes)
+    for (struct value last = {0}, value; *types; types++, last = value) {
+        value = take(*types, &rest);
+        bool repeats = value.bytes && value.bytes == last.bytes && value.number == last.number;
+        pack_number(batch, repeats ? REPEAT : value.number);
+        if (value.bytes && !repeats)
             buffer_add(batch, value.bytes, value.number);
     }
     va_end(rest);
@@ -208,10 +210,12 @@ bool batch_run(struct db *db, const struct buffer *batch)
         memcpy(head, at, sizeof(head));
         at += sizeof(head);
         sqlite3_stmt *statement = prepare(db, head[0]);
+        struct value value = {0};
         for (int i = 0; statement && head[1][i]; i++) {
-            struct value value = {.number = unpack_number(&at)};
-            value.bytes = at;
-            at += has_bytes(head[1][i]) && value.number > 0 ? value.number : 0;
+            int64_t number = unpack_number(&at);
+            if (!has_bytes(head[1][i]) || number != REPEAT)
+                value = (struct value){.number = number, .bytes = at};
+            at += has_bytes(head[1][i]) && number > 0 ? number : 0;
             bind_value(statement, i + 1, head[1][i], &value);
         }
         while (db_step(db, statement))

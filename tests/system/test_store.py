@@ -75,3 +75,15 @@ def test_nothing_is_cancelled_while_the_database_is_locked(daemon, fake):
         assert fake.asked("cancel") == []
     warden.until_action("1", "done")
     assert [row["verdict"] for row in warden.why("1")["history"]] == ["queued", "blocked", None]
+
+
+@pytest.mark.parametrize("err", ["/w/out", "/w/out2", "/w/ou"])
+def test_equal_neighbouring_texts_are_each_stored(daemon, fake, err):
+    texts = {"account": "x", "queue": "x", "qos": "x", "name": "/w", "workdir": "/w",
+             "stdout": "/w/out", "stderr": err}
+    fake.put("1", **texts)
+    warden = daemon(fake.stanza())
+    warden.until_job("1", name="/w")
+    warden.stop()
+    with closing(sqlite3.connect(warden.database)) as db:
+        assert db.execute(f"SELECT {', '.join(texts)} FROM jobs").fetchall() == [(*texts.values(),)]
