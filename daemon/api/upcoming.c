@@ -10,7 +10,7 @@ enum { DEFAULT_LIMIT = 1000 };
 size_t upcoming_backlog(struct upcoming *list, struct cluster *cluster,
                         const struct breaker *breaker)
 {
-    const char **units = NULL;
+    int64_t *units = NULL;
     size_t count = 0;
     struct job *job;
     JOBS_EACH (job, cluster) {
@@ -21,7 +21,7 @@ size_t upcoming_backlog(struct upcoming *list, struct cluster *cluster,
                 gate_check(job, &rulings[i], &note) != GATE_BREAKER)
                 continue;
             APPEND(list->items, list->count) = (struct coming){job, rulings[i]};
-            APPEND(units, count) = breaker_unit(job->id, job->facts->group);
+            APPEND(units, count) = job->family_number;
         }
     }
     size_t distinct = breaker_distinct(units, count);

@@ -12,8 +12,8 @@
 enum { DEFAULT_MAX_ACTIONS = 25 };
 
 struct tally {
-    char *policy, *unit;
-    int64_t clock;
+    char *policy;
+    int64_t unit, clock;
     struct tally *prev, *next;
 };
 
@@ -21,7 +21,6 @@ static void drop_tally(struct cluster *cluster, struct tally *tally)
 {
     DL_DELETE(cluster->tallies, tally);
     free(tally->policy);
-    free(tally->unit);
     free(tally);
 }
 
@@ -35,26 +34,27 @@ static void drop_old_tallies(struct cluster *cluster)
     }
 }
 
-void breaker_count(struct cluster *cluster, const char *policy, const char *unit, int64_t clock)
+void breaker_count(struct cluster *cluster, const char *policy, int64_t unit, int64_t clock)
 {
     drop_old_tallies(cluster);
     struct tally *tally = mem_alloc(sizeof(*tally));
-    *tally = (struct tally){.policy = mem_copy(policy), .unit = mem_copy(unit), .clock = clock};
+    *tally = (struct tally){.policy = mem_copy(policy), .unit = unit, .clock = clock};
     DL_APPEND(cluster->tallies, tally);
 }
 
 static int compare(const void *a, const void *b)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
 }
 
-size_t breaker_distinct(const char **units, size_t count)
+size_t breaker_distinct(int64_t *units, size_t count)
 {
     if (count)
         qsort(units, count, sizeof(*units), compare);
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++)
-        distinct += i == 0 || strcmp(units[i - 1], units[i]) != 0;
+        distinct += i == 0 || units[i - 1] != units[i];
     return distinct;
 }
 
@@ -89,14 +89,14 @@ int64_t breaker_limit(const struct policy *policy)
                : policy_number(policy, KEY_MAX_ACTIONS, DEFAULT_MAX_ACTIONS);
 }
 
-bool breaker_guard(struct cluster *cluster, const struct policy *policy, const char **units,
+bool breaker_guard(struct cluster *cluster, const struct policy *policy, int64_t *units,
                    size_t count)
 {
     int64_t limit = breaker_limit(policy);
     if (limit == INT64_MAX)
         return false;
     drop_old_tallies(cluster);
-    const char **all = NULL;
+    int64_t *all = NULL;
     size_t size = 0;
     for (const struct tally *tally = cluster->tallies; tally; tally = tally->next)
         if (text_equal(tally->policy, policy->name))

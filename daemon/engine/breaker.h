@@ -1,5 +1,6 @@
 /* Counts each policy's actions on a cluster over the last hour of observed time, and stops them
- * all, until an admin approves, when there would be too many. */
+ * all, until an admin approves, when there would be too many. A unit is a job's family number,
+ * so an array counts once, and two jobs that had the same id count twice. */
 #pragma once
 
 #include "daemon/engine/cluster.h"
@@ -11,21 +12,15 @@ struct breaker {
     struct breaker *next;
 };
 
-/* What counts as one action: an array counts once. */
-static inline const char *breaker_unit(const char *id, const char *group)
-{
-    return *group ? group : id;
-}
-
 /* Actions an hour; INT64_MAX for no limit. */
 int64_t breaker_limit(const struct policy *policy);
-void breaker_count(struct cluster *cluster, const char *policy, const char *unit, int64_t clock);
+void breaker_count(struct cluster *cluster, const char *policy, int64_t unit, int64_t clock);
 /* Trips the breaker if acting on these units too would pass the policy's limit, and says whether
  * it did. It sorts `units`, which may repeat. */
-bool breaker_guard(struct cluster *cluster, const struct policy *policy, const char **units,
+bool breaker_guard(struct cluster *cluster, const struct policy *policy, int64_t *units,
                    size_t count);
 /* How many differ; it sorts them. */
-size_t breaker_distinct(const char **units, size_t count);
+size_t breaker_distinct(int64_t *units, size_t count);
 
 struct breaker *breaker_find(const struct cluster *cluster, const char *policy);
 /* Puts a tripped one back at start-up. */

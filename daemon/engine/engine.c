@@ -85,12 +85,10 @@ static void load_wish(void *engine, const struct stored_watch *stored)
     wishes_restore(engine, stored);
 }
 
-static bool load_tally(void *cluster, const struct stored_action *action)
+static void load_tally(void *cluster, const char *policy, int64_t family, int64_t clock)
 {
-    if (!action->released && !text_equal(action->policy, WATCH_POLICY))
-        breaker_count(cluster, action->policy, breaker_unit(action->id, action->group),
-                      action->clock);
-    return true;
+    if (!text_equal(policy, WATCH_POLICY))
+        breaker_count(cluster, policy, family, clock);
 }
 
 static void load_change(void *arg, const struct stored_change *stored)

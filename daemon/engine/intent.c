@@ -115,8 +115,7 @@ void intent_open(struct job *job, const struct ruling *ruling, enum action_kind 
                               .poll = job->cluster->polls,
                               .clock = job->cluster->clock};
     if (ruling->side == SIDE_SITE && !released)
-        breaker_count(job->cluster, ruling->policy->name, breaker_unit(job->id, job->facts->group),
-                      job->cluster->clock);
+        breaker_count(job->cluster, ruling->policy->name, job->family_number, job->cluster->clock);
     job_save(job);
 }
 

@@ -124,13 +124,12 @@ static bool is_counted(const struct candidate *candidate, const struct policy *p
 static void apply_breaker(struct cluster *cluster, const struct policy *policy,
                           struct candidate *candidates, size_t count)
 {
-    const char **units = NULL;
+    int64_t *units = NULL;
     size_t size = 0;
     bool acting = false;
     for (size_t i = 0; i < count; i++) {
         if (is_counted(&candidates[i], policy)) {
-            APPEND(units, size) =
-                breaker_unit(candidates[i].job->id, candidates[i].job->facts->group);
+            APPEND(units, size) = candidates[i].job->family_number;
             acting |= candidates[i].confirmed;
         }
     }

@@ -115,9 +115,13 @@ void store_recent_actions(struct db *db, int64_t since, const char *user,
 }
 
 void store_tried_actions(struct db *db, const char *cluster, int64_t clock,
-                         store_action_visitor *visit, void *arg)
+                         void (*visit)(void *arg, const char *policy, int64_t family,
+                                       int64_t clock),
+                         void *arg)
 {
-    const char *sql = "SELECT * FROM actions WHERE cluster = ? AND clock > ? AND tries > 0 "
-                      "ORDER BY clock";
-    visit_rows(db, db_query(db, sql, "ti", cluster, clock), visit, arg);
+    const char *sql =
+        "SELECT policy, ifnull(family, job), clock FROM actions a LEFT JOIN jobs USING (job) "
+        "WHERE a.cluster = ? AND clock > ? AND tries > 0 AND NOT released ORDER BY clock";
+    for (sqlite3_stmt *row = db_query(db, sql, "ti", cluster, clock); db_step(db, row);)
+        visit(arg, column_text(row, 0), sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2));
 }

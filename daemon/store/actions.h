@@ -30,6 +30,9 @@ void store_named_actions(struct db *db, const char *name, store_action_visitor *
 /* `user` may be NULL. */
 void store_recent_actions(struct db *db, int64_t since, const char *user,
                           store_action_visitor *visit, void *arg);
-/* Those sent to a cluster's scheduler after this value of its clock, oldest first. */
+/* Those sent to a cluster's scheduler after this value of its clock and not released, oldest first.
+ */
 void store_tried_actions(struct db *db, const char *cluster, int64_t clock,
-                         store_action_visitor *visit, void *arg);
+                         void (*visit)(void *arg, const char *policy, int64_t family,
+                                       int64_t clock),
+                         void *arg);

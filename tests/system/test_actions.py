@@ -159,6 +159,18 @@ def test_the_breaker_counts_the_last_hour_over_a_restart(daemon, fake):
     assert warden.post("resume")["breakers"] == []
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_the_breaker_counts_each_job_that_had_the_same_id(daemon, fake, restart):
+    fake.put("1", **BLOCKED)
+    warden = daemon(fake.stanza(), CANCEL | {"max_actions": 1})
+    warden.until_job("1", state="cancelled")
+    if restart:
+        warden.restart()
+    fake.put("1", state="pending", submitted=1700009999, **BLOCKED)
+    warden.until_action("1", "withheld")
+    assert fake.asked("cancel") == ["1"]
+
+
 def test_a_release_approves_the_backlog_and_no_later_job(daemon, fake):
     fake.put("1", "2", **BLOCKED)
     warden = daemon(fake.stanza(), CANCEL | {"max_actions": 1})
