@@ -36,9 +36,9 @@ struct people *people_new(void)
 void people_free(struct people *people)
 {
     workers_free(people->workers);
-    struct person *person, *next;
-    HASH_ITER (hh, people->by_uid, person, next) {
-        HASH_DEL(people->by_uid, person);
+    struct person *all = people->by_uid, *person, *next;
+    HASH_CLEAR(hh, people->by_uid);
+    HASH_ITER (hh, all, person, next) {
         free(person->name);
         texts_free(person->groups);
         free(person);

@@ -111,7 +111,6 @@ static void drop_plans(struct cluster *cluster)
     struct shared_plan *all = cluster->plans, *plan, *next;
     HASH_CLEAR(hh, cluster->plans);
     HASH_ITER (hh, all, plan, next) {
-
         free(plan);
     }
 }

@@ -40,7 +40,6 @@ void numbers_free(struct numbers *numbers)
     struct reason *all = numbers->reasons, *reason, *next;
     HASH_CLEAR(hh, numbers->reasons);
     HASH_ITER (hh, all, reason, next) {
-
         free(reason);
     }
 }

@@ -44,7 +44,6 @@ void db_close(struct db *db)
     struct prepared *all = db->prepared, *entry, *next;
     HASH_CLEAR(hh, db->prepared);
     HASH_ITER (hh, all, entry, next) {
-
         sqlite3_finalize(entry->statement);
         free(entry);
     }
