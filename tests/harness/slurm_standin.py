@@ -60,7 +60,7 @@ class StandIn:
 
     def stanza(self) -> dict[str, Any]:
         return {"plugin": "slurmrest", "url": self.url, "token_file": str(self.token_file),
-                "poll": "0.1s"}
+                "poll": "0.1s", "privileged": True}
 
     def plugin(self, env: dict[str, str] | None = None, **options: Any) -> Plugin:
         return Plugin("slurmrest", {"url": self.url, "token_file": self.token_file, **options}, env)

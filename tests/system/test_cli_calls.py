@@ -70,15 +70,16 @@ def test_with_no_daemon_it_says_how_to_start_one(qwarden, tmp_path, args):
     assert f"no daemon answers at {tmp_path}/sock" in done.stderr and "`qwardend &`" in done.stderr
 
 
-def test_the_order_in_which_sockets_are_tried(daemon, fake, tmp_path):
+def test_the_order_in_which_sockets_are_tried(daemon, fake):
     named, variable, runtime, state = (
         daemon(None, clusters={name: fake.stanza()})
         for name in ("named", "variable", "runtime", "state"))
+    home = named.dir  # short enough for a socket's path
     for link, warden in (("run/qwarden/qwarden.sock", runtime),
                          (f".local/state/qwarden/{os.uname().nodename}.sock", state)):
-        (tmp_path / link).parent.mkdir(parents=True)
-        (tmp_path / link).symlink_to(warden.socket)
-    env = {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path / "run")}
+        (home / link).parent.mkdir(parents=True)
+        (home / link).symlink_to(warden.socket)
+    env = {"HOME": str(home), "XDG_RUNTIME_DIR": str(home / "run")}
 
     def reached(*args, **more):
         return named.cli("health", *args, env=env | more).stdout.splitlines()[1].split()[0]

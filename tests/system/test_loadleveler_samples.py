@@ -52,7 +52,8 @@ def expected(stanza):
             "nodes": ",".join(sorted(hosts))}
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("llq_l_*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", [pytest.param(path, id=path.stem)
+                                  for path in sorted(FOLDER.glob("llq_l_*"))])
 def test_long_listing(read, path):
     text = path.read_text()
     if "nosummary" in path.name:

@@ -89,12 +89,13 @@ def test_faults(daemon, fake, tmp_path):
         qwarden.Client(tmp_path / "none").wait(1)
 
 
-def test_it_finds_the_users_own_daemon(daemon, fake, tmp_path, monkeypatch):
+def test_it_finds_the_users_own_daemon(daemon, fake, monkeypatch):
     warden = daemon(fake.stanza())
-    link = tmp_path / f".local/state/qwarden/{os.uname().nodename}.sock"
+    home = warden.dir  # short enough for a socket's path
+    link = home / f".local/state/qwarden/{os.uname().nodename}.sock"
     link.parent.mkdir(parents=True)
     link.symlink_to(warden.socket)
-    monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)})
+    monkeypatch.setattr(os, "environ", {"HOME": str(home), "XDG_RUNTIME_DIR": str(home)})
     assert qwarden.Client().health()["clusters"][0]["name"] == "test"
 
 

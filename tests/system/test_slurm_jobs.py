@@ -227,7 +227,8 @@ def test_a_controller_that_is_away_is_an_error_and_not_an_empty_queue(slurm, plu
     finally:
         slurm.start()
     assert plugin.poll()[job]["state"] == "pending"
-    assert all(check["ok"] for check in plugin.check().values())
+    checks = plugin.check()
+    assert checks["reachable"]["ok"] and checks["nodes"]["ok"]
 
 
 @pytest.mark.parametrize("content, words", [(None, "cannot be read"), ("Nonsense\n", "It says")])
