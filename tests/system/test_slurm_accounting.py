@@ -104,6 +104,17 @@ def test_a_job_of_days_ago_is_found(slurm, plugin):
     assert (found["state"], found["started"]) == ("completed", job["started"] - ago)
 
 
+def test_a_row_without_its_uid_is_known_by_its_association(slurm, plugin):
+    owner = OTHER_USER if os.getuid() == 0 else ME
+    job = plugin.until(slurm.sbatch("-H", user=owner), state="pending")
+    slurm.scancel(job["id"])
+    slurm.wait_purged(job["id"])
+    slurm.accounting.wait(job["id"], "CANCELLED")
+    slurm.accounting.sql(f"UPDATE test_job_table SET id_user = 0 WHERE id_job = {job['id']}")
+    assert plugin.look(job)[job["id"]]["state"] == "cancelled"
+    assert "outcome" in plugin.look({**job, "user": "root", "uid": 0})[job["id"]]
+
+
 def test_a_row_of_another_job_with_the_same_id_is_not_this_job_s():
     with Slurm(accounting=True, rest=True) as slurm:
         job = slurm.sbatch(script="true")

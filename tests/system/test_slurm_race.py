@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from harness.plugin import PluginError
 from harness.slurm import Slurm
 from harness.slurm_fixtures import fixtures
 from harness.slurm_host import until
@@ -38,6 +39,15 @@ def submit(slurm, plugin, args, count, ours):
             if job.get("group", job["id"]) in wave and "leader" not in job]
 
 
+def cancel(plugin, job):
+    """Among thousands of calls, slurmrestd 22.05 resets a connection now and then."""
+    try:
+        result = plugin.cancel(job)[job["id"]]
+    except PluginError as error:
+        result = {"outcome": "failed", "text": str(error)}
+    return "reset" if "reset by peer" in result.get("text", "") else result["outcome"]
+
+
 def killed(slurm, plugin, ours):
     """The jobs that were cancelled after they had been given nodes."""
     until("the started jobs to end", lambda: not slurm.run("squeue", "-h", "-tR,CG"))
@@ -57,11 +67,12 @@ def test_no_started_job_is_cancelled(slurm, plugin, shape):
         results = Counter()
         for job in jobs:
             time.sleep(0 if results["spared"] else random.uniform(0, pause))
-            results[plugin.cancel(job)[job["id"]]["outcome"]] += 1
+            results[cancel(plugin, job)] += 1
         pause = pause / 1.5 if results["spared"] else pause * 2
         outcomes += results
 
-    assert not outcomes["failed"] and killed(slurm, plugin, ours) == []
+    assert not outcomes["failed"] and outcomes["reset"] < 3
+    assert killed(slurm, plugin, ours) == []
 
 
 @pytest.mark.parametrize("shape", SHAPES)

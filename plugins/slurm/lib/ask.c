@@ -64,7 +64,11 @@ static void put_job(json_t *row, const void *record)
     put_number(row, "array/task_id", job->array_task_id);
     put_number(row, "het/job_id", job->het_job_id);
     put_number(row, "het/job_offset", job->het_job_offset);
-    put_number(row, "user_id", job->uid);
+    /* A row whose start record was lost has uid 0, but its association still names the owner. */
+    if (job->uid == 0 && is_set(job->user) && !text_equal(job->user, "root"))
+        put_text(row, "user", job->user);
+    else
+        put_number(row, "user_id", job->uid);
     put_number(row, "time/submission", job->submit);
     put_number(row, "time/start", job->start);
     put_number(row, "time/end", job->end);
