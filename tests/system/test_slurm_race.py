@@ -45,7 +45,7 @@ def cancel(plugin, job):
         result = plugin.cancel(job)[job["id"]]
     except PluginError as error:
         result = {"outcome": "failed", "text": str(error)}
-    return "reset" if "reset by peer" in result.get("text", "") else result["outcome"]
+    return "reset" if "reset by peer" in (result.get("text") or "") else result["outcome"]
 
 
 def killed(slurm, plugin, ours):
