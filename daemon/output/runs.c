@@ -81,7 +81,7 @@ static void read_past(struct db *db, void *arg)
     struct buffer *out = &ticket->out;
     emit_object(out, NULL);
     emit_array(out, "jobs");
-    for (struct item *item = ticket->items; item < ticket->items + ticket->count; item++) {
+    for (struct item *item = ticket->items; item && item < ticket->items + ticket->count; item++) {
         const struct job_facts *facts = item->facts;
         emit_raw(out, NULL, buffer_text(&item->present));
         emit_array(out, "history");
@@ -177,8 +177,9 @@ static void searched(void *arg, const char *error)
         return;
     }
     size_t count = ticket->found_count - (ticket->found_count > JOBS_MAX);
-    for (struct found *found = ticket->found + count; count--;) {
-        struct job *job = (--found)->job;
+    while (count--) {
+        const struct found *found = &ticket->found[count];
+        struct job *job = found->job;
         job->cluster = engine_cluster(ticket->lookup.request->engine, found->cluster);
         const struct job *live = table_numbered(job->cluster, job->id, job->number);
         add_job(ticket, live ? live : job);
