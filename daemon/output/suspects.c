@@ -132,8 +132,8 @@ static void count_strata(struct lineup *lineup, bool all)
 {
     for (struct set *stratum = lineup->strata; stratum; stratum = stratum->hh.next)
         stratum->draw = (struct draw){0};
-    for (struct entry *entry = lineup->entries; entry && entry < lineup->entries + lineup->count;
-         entry++) {
+    for (size_t at = 0; at < lineup->count; at++) {
+        struct entry *entry = &lineup->entries[at];
         entry->stratum->draw.total += counts(entry, all);
         entry->stratum->draw.slow += counts(entry, all) && entry->slow;
     }
@@ -321,8 +321,8 @@ const struct ranking *lineup_rank(struct lineup *lineup)
     struct ranking *ranking = &lineup->ranking;
     for (const struct set *kind = lineup->kinds; kind; kind = kind->hh.next)
         judge_kind(lineup, kind);
-    for (struct entry *entry = lineup->entries; entry && entry < lineup->entries + lineup->count;
-         entry++) {
+    for (size_t at = 0; at < lineup->count; at++) {
+        struct entry *entry = &lineup->entries[at];
         *(entry->is_task ? &ranking->tasks : &ranking->runs) += entry->judged;
         *(entry->is_task ? &ranking->slow_tasks : &ranking->slow_runs) += entry->slow;
     }

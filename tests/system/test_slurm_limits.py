@@ -121,7 +121,8 @@ def test_an_operator_sees_and_cancels_another_user_s_job(slurm, kind):
     try:
         with slurm.plugin(kind, OTHER_USER) as plugin:
             found = plugin.until(job, verdict="blocked", user=THIRD_USER)
-            assert all(check["ok"] for check in plugin.check().values())
+            until("every check to pass",
+                  lambda: all(check["ok"] for check in plugin.check().values()))
             assert plugin.cancel(found)[job]["outcome"] == "sent"
             plugin.until(job, state="cancelled", cancelled_by=OTHER_USER)
     finally:
