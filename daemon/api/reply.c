@@ -74,10 +74,14 @@ void request_reply_as(struct request *request, int status, const char *type, str
         if (evhttp_request_get_command(request->http) != EVHTTP_REQ_HEAD)
             hand_over(evhttp_request_get_output_buffer(request->http), body);
     }
+    struct connection *connection = request->connection;
     struct evhttp_request *http = detach(request);
     if (http)
         evhttp_send_reply(http, status, status == STATUS_TOO_MANY ? "Too Many Requests" : NULL,
                           NULL);
+    /* Or a client that has closed only its sending side would have the answer cut short. */
+    if (connection)
+        bufferevent_disable(connection->stream, EV_READ);
     buffer_free(body);
 }
 

@@ -122,3 +122,14 @@ def test_clients_that_leave_leave_nothing_behind(warden, target):
             client.close()
         warden.polls()
         until("only the listener to be left", lambda: sockets() == 1)
+
+
+def test_a_client_that_has_closed_its_sending_side_gets_a_long_answer_whole(daemon, fake):
+    fake.put(*map(str, range(2000)))
+    warden = daemon(fake.stanza(poll="1h"))
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(warden.socket))
+        client.sendall(request(b"GET /v1/jobs"))
+        client.shutdown(socket.SHUT_WR)
+        reply = client.makefile("rb").read()
+    assert len(json.loads(reply.partition(b"\r\n\r\n")[2])["jobs"]) == 2000
