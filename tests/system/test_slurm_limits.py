@@ -115,6 +115,11 @@ def test_a_partition_that_shuts_out_a_qos_dooms_only_those_with_no_other(slurm, 
 
 @as_root
 def test_an_operator_sees_and_cancels_another_user_s_job(slurm, kind):
+    def canceller():
+        """A plugin asks accounting on a few polls only, which here are moments apart."""
+        with slurm.plugin(kind, OTHER_USER) as fresh:
+            return fresh.poll()[job].get("cancelled_by")
+
     slurm.down("n4")
     job = slurm.sbatch("-w", "n4", user=THIRD_USER)
     slurm.accounting.sacctmgr("modify", "user", OTHER_USER, "set", "adminlevel=Operator")
@@ -124,7 +129,8 @@ def test_an_operator_sees_and_cancels_another_user_s_job(slurm, kind):
             until("every check to pass",
                   lambda: all(check["ok"] for check in plugin.check().values()))
             assert plugin.cancel(found)[job]["outcome"] == "sent"
-            plugin.until(job, state="cancelled", cancelled_by=OTHER_USER)
+            plugin.until(job, state="cancelled")
+        until("accounting to name who cancelled", lambda: canceller() == OTHER_USER)
     finally:
         slurm.accounting.sacctmgr("modify", "user", OTHER_USER, "set", "adminlevel=None")
     with slurm.plugin(kind, OTHER_USER) as plugin:
