@@ -35,23 +35,33 @@ def submit(slurm, plugin, args, count, ours):
     """Adds the new ids to `ours`, and returns the records to cancel."""
     wave = {slurm.sbatch("-o", "/dev/null", *args, script="sleep 2") for _ in range(count)}
     ours |= wave
-    return [job for job in plugin.poll().values()
+    return [job for job in listed(plugin)
             if job.get("group", job["id"]) in wave and "leader" not in job]
 
 
-def cancel(plugin, job):
+def unless_reset(call):
     """Among thousands of calls, slurmrestd 22.05 resets a connection now and then."""
     try:
-        result = plugin.cancel(job)[job["id"]]
+        return call()
     except PluginError as error:
-        result = {"outcome": "failed", "text": str(error)}
+        if "reset by peer" not in str(error):
+            raise
+        return None
+
+
+def listed(plugin):
+    return until("a poll", lambda: unless_reset(plugin.poll)).values()
+
+
+def cancel(plugin, job):
+    result = unless_reset(lambda: plugin.cancel(job)[job["id"]]) or {"outcome": "reset"}
     return "reset" if "reset by peer" in (result.get("text") or "") else result["outcome"]
 
 
 def killed(slurm, plugin, ours):
     """The jobs that were cancelled after they had been given nodes."""
     until("the started jobs to end", lambda: not slurm.run("squeue", "-h", "-tR,CG"))
-    return [job["id"] for job in plugin.poll().values() if job.get("group", job["id"]) in ours
+    return [job["id"] for job in listed(plugin) if job.get("group", job["id"]) in ours
             and job["state"] == "cancelled" and "nodes" in job]
 
 
@@ -90,7 +100,7 @@ def test_nor_when_the_plugin_stalls_in_the_middle_of_a_cancel(slurm, plugin, sha
             gate(slurm, "UP")
             time.sleep(1.2 if shape == "heterogeneous" else 0.3)
             os.kill(plugin.process.pid, signal.SIGCONT)
-        plugin.receive()
+        unless_reset(plugin.receive)
         took = took or time.monotonic() - began
     assert killed(slurm, plugin, ours) == []
 
