@@ -217,7 +217,7 @@ def test_the_environment_of_slurms_commands_changes_nothing(slurm, kind, daemon)
     assert warden.job(job)["reason"] == "JobHeldUser"
 
 
-def test_a_controller_that_is_away_is_an_error_and_not_an_empty_queue(slurm, plugin):
+def test_a_controller_that_is_away_is_an_error_and_not_an_empty_queue(slurm, kind, plugin):
     job = slurm.sbatch("-H")
     plugin.poll()
     slurm.stop()
@@ -227,8 +227,9 @@ def test_a_controller_that_is_away_is_an_error_and_not_an_empty_queue(slurm, plu
     finally:
         slurm.start()
     assert plugin.poll()[job]["state"] == "pending"
-    checks = plugin.check()
-    assert checks["reachable"]["ok"] and checks["nodes"]["ok"]
+    # slurmrestd does not say who SlurmUser is, so only root is known to have every right.
+    unproven = {"cancel"} if kind == "slurmrest" and os.getuid() != 0 else set()
+    assert {name for name, check in plugin.check().items() if not check["ok"]} == unproven
 
 
 @pytest.mark.parametrize("content, words", [(None, "cannot be read"), ("Nonsense\n", "It says")])

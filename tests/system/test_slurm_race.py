@@ -1,5 +1,6 @@
 """Cancels race against the scheduler, and no job that has started may die."""
 
+import itertools
 import os
 import random
 import signal
@@ -19,6 +20,7 @@ cluster, slurm, kind, plugin = fixtures(
     settings={"SchedulerParameters": "bf_interval=1,bf_continue,bf_yield_interval=1,"
               "bf_yield_sleep=10000,sched_interval=1,sched_min_interval=0,batch_sched_delay=0"})
 
+RESETS = itertools.count(1)
 STALLS = 10
 SHAPES = {
     "single": ((), 20, 15),
@@ -39,12 +41,16 @@ def submit(slurm, plugin, args, count, ours):
             if job.get("group", job["id"]) in wave and "leader" not in job]
 
 
+def is_rare_reset(text):
+    """Among this file's thousands of calls, slurmrestd 22.05 may reset a connection or two."""
+    return "reset by peer" in text and next(RESETS) <= 2
+
+
 def unless_reset(call):
-    """Among thousands of calls, slurmrestd 22.05 resets a connection now and then."""
     try:
         return call()
     except PluginError as error:
-        if "reset by peer" not in str(error):
+        if not is_rare_reset(str(error)):
             raise
         return None
 
@@ -55,7 +61,7 @@ def listed(plugin):
 
 def cancel(plugin, job):
     result = unless_reset(lambda: plugin.cancel(job)[job["id"]]) or {"outcome": "reset"}
-    return "reset" if "reset by peer" in (result.get("text") or "") else result["outcome"]
+    return "reset" if is_rare_reset(result.get("text") or "") else result["outcome"]
 
 
 def killed(slurm, plugin, ours):
@@ -81,8 +87,7 @@ def test_no_started_job_is_cancelled(slurm, plugin, shape):
         pause = pause / 1.5 if results["spared"] else pause * 2
         outcomes += results
 
-    assert not outcomes["failed"] and outcomes["reset"] < 3
-    assert killed(slurm, plugin, ours) == []
+    assert not outcomes["failed"] and killed(slurm, plugin, ours) == []
 
 
 @pytest.mark.parametrize("shape", SHAPES)
