@@ -76,20 +76,25 @@ static void read_row(const json_t *row, struct joblist *list)
     job->marks &= MARK_REQUEUED | MARK_REVOKED;
 }
 
-enum accounting accounting_jobs(const uint32_t *ids, size_t count, struct joblist *list)
+enum accounting accounting_jobs(const struct controller *controller, const uint32_t *ids,
+                                size_t *count, struct joblist *list)
 {
     enum accounting status = ACCOUNTING_UP;
     struct buffer subject = {0};
-    for (size_t done = 0; done < count && status == ACCOUNTING_UP; done += IDS_PER_QUESTION) {
+    int64_t last_start = monotonic_now() + MIN(SHORT_PATIENCE, call_left() / 4);
+    size_t done = 0, size = controller->asks_singly ? 1 : IDS_PER_QUESTION;
+    while (done < *count && status == ACCOUNTING_UP && (!done || monotonic_now() < last_start)) {
         subject.length = 0;
-        for (size_t i = done; i < MIN(count, done + IDS_PER_QUESTION); i++)
-            buffer_printf(&subject, "%s%u", i > done ? "," : "", ids[i]);
+        for (size_t end = MIN(*count, done + size); done < end; done++)
+            buffer_printf(&subject, "%s%u", subject.length ? "," : "", ids[done]);
         json_t *rows;
         status = accounting_ask(ASK_JOBS, buffer_text(&subject), &rows);
         for (size_t i = 0; i < json_array_size(rows); i++)
             read_row(json_array_get(rows, i), list);
         json_decref(rows);
     }
+    if (status == ACCOUNTING_UP)
+        *count = done;
     buffer_free(&subject);
     return status;
 }

@@ -7,8 +7,9 @@
 
 #include <uthash.h>
 
-/* Accounting gets this many polls to learn of a cancel, and so many questions in each. */
-enum { TRIES = 4, QUESTIONS_MAX = 50 };
+/* Accounting is asked about a cancel until it has denied it so often, and for so long. */
+#define LEARNS_WITHIN (30 * SECOND)
+enum { DENIALS = 4, IDS_PER_POLL = 200 };
 
 struct snapshot {
     char *tasks;
@@ -20,7 +21,9 @@ struct note {
     uint32_t id;
     int64_t submitted;
     unsigned poll;
-    int tries;
+    bool settled;
+    int denials;
+    int64_t first_denied;
     char *cancelled_by;
     struct snapshot now, before;
     UT_hash_handle hh;
@@ -76,18 +79,29 @@ static void see_tasks(struct note *note, const char *tasks, int64_t began)
     note->now.seen = began;
 }
 
-static void ask_who(const uint32_t *ids, size_t count)
+static void deny(struct note *note)
+{
+    if (!note->denials++)
+        note->first_denied = monotonic_now();
+    note->settled =
+        note->denials >= DENIALS && monotonic_now() - note->first_denied >= LEARNS_WITHIN;
+}
+
+static void ask_who(const struct controller *controller, const uint32_t *ids, size_t count)
 {
     struct joblist rows = {0};
-    enum accounting status = accounting_jobs(ids, count, &rows);
+    enum accounting status = accounting_jobs(controller, ids, &count, &rows);
     for (size_t i = 0; i < count; i++)
-        find_note(ids[i])->tries += status == ACCOUNTING_NONE ? TRIES : 1;
+        if (status == ACCOUNTING_UP)
+            deny(find_note(ids[i]));
+        else
+            find_note(ids[i])->settled = status == ACCOUNTING_NONE;
     for (size_t i = 0; i < rows.count; i++) {
         const struct sjob *row = &rows.jobs[i];
         struct note *note = find_note(row->id);
         if (note && note->submitted == row->submitted && row->base == BASE_CANCELLED) {
             mem_replace(&note->cancelled_by, row->cancelled_by);
-            note->tries = TRIES;
+            note->settled = true;
         }
     }
     joblist_free(&rows);
@@ -107,7 +121,7 @@ static void drop_old_notes(int64_t now)
 
 bool cancels_follow(struct joblist *list, const struct controller *controller, int64_t began)
 {
-    uint32_t ids[QUESTIONS_MAX];
+    uint32_t ids[IDS_PER_POLL];
     size_t count = 0;
     retention = controller->retention;
     poll_number++;
@@ -115,17 +129,19 @@ bool cancels_follow(struct joblist *list, const struct controller *controller, i
         const struct sjob *job = &list->jobs[i];
         if (job->base == BASE_PENDING && sjob_is_range(job))
             see_tasks(keep_note(job), job->tasks, began);
-        else if (job->base == BASE_CANCELLED && keep_note(job)->tries < TRIES &&
-                 count < QUESTIONS_MAX)
+        else if (job->base == BASE_CANCELLED && !keep_note(job)->settled && count < IDS_PER_POLL)
             ids[count++] = job->id;
     }
     if (count)
-        ask_who(ids, count);
-    for (size_t i = 0; notes && i < list->count; i++)
-        if (list->jobs[i].base == BASE_CANCELLED)
-            list->jobs[i].cancelled_by = find_note(list->jobs[i].id)->cancelled_by;
-
-    bool settled = !count || find_note(ids[0])->tries >= TRIES;
+        ask_who(controller, ids, count);
+    bool settled = true;
+    for (size_t i = 0; notes && i < list->count; i++) {
+        if (list->jobs[i].base != BASE_CANCELLED)
+            continue;
+        const struct note *note = find_note(list->jobs[i].id);
+        list->jobs[i].cancelled_by = note->cancelled_by;
+        settled &= note->settled;
+    }
     drop_old_notes(began);
     return settled;
 }

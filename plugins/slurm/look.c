@@ -8,6 +8,7 @@
 #include "plugins/slurm/site.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 static void send_listed(const struct lookup *lookup, const struct job_why *whys,
                         const struct sjob *job)
@@ -68,24 +69,32 @@ static bool answer_dropped(const struct sought *sought)
     return all;
 }
 
-static void answer_purged(struct sought *sought, size_t count)
+/* A part of a heterogeneous job can be recorded under an id of its own. */
+static uint32_t own_id(const struct sought *sought)
+{
+    return sought->id.family + (sought->id.kind == ID_PART ? sought->id.index : 0);
+}
+
+static void answer_purged(const struct controller *controller, struct sought *sought, size_t count)
 {
     uint32_t *ids = mem_alloc(2 * count * sizeof(*ids));
     for (size_t i = 0; i < count; i++) {
-        ids[2 * i] = ids[2 * i + 1] = sought[i].id.family;
-        if (sought[i].id.kind == ID_PART)
-            ids[2 * i + 1] += sought[i].id.index;
+        ids[2 * i] = sought[i].id.family;
+        ids[2 * i + 1] = own_id(&sought[i]);
     }
     /* Taken first: whatever had been sent by then is in the rows. */
     struct pulse pulse = {0};
     struct error err;
     bool behind = transport_pulse(&pulse, &err) < 0 || pulse.unrecorded;
     struct joblist rows = {0};
-    enum accounting status = accounting_jobs(ids, lookup_sort_ids(ids, 2 * count), &rows);
+    size_t asked = lookup_sort_ids(ids, 2 * count);
+    enum accounting status = accounting_jobs(controller, ids, &asked, &rows);
     for (size_t i = 0; i < count; i++) {
         const char *id = sought[i].ref->facts.id;
         if (sought[i].range_cut)
             plugin_result(id, RESULT_UNSURE, "slurmrestd cuts the array's list of tasks short.");
+        else if (MAX(sought[i].id.family, own_id(&sought[i])) > ids[asked - 1])
+            plugin_result(id, RESULT_UNSURE, "There was no time left to ask accounting for it.");
         else if (outcome_send(&sought[i], &rows, status == ACCOUNTING_UP && !behind))
             continue;
         else if (status == ACCOUNTING_DOWN)
@@ -105,8 +114,8 @@ static void answer_purged(struct sought *sought, size_t count)
     free(ids);
 }
 
-static void answer_all(const struct lookup *lookup, const struct job_why *whys,
-                       const struct job_ref *refs, size_t count)
+static void answer_all(const struct controller *controller, const struct lookup *lookup,
+                       const struct job_why *whys, const struct job_ref *refs, size_t count)
 {
     struct sought *left = mem_alloc(count * sizeof(*left));
     size_t left_count = 0;
@@ -123,7 +132,7 @@ static void answer_all(const struct lookup *lookup, const struct job_why *whys,
         taskset_free(&sought.tasks);
     }
     if (left_count)
-        answer_purged(left, left_count);
+        answer_purged(controller, left, left_count);
     for (size_t i = 0; i < left_count; i++)
         taskset_free(&left[i].tasks);
     free(left);
@@ -137,7 +146,7 @@ int look_jobs(const struct job_ref *refs, size_t count, struct error *err)
     site_begin(true);
     if (controller && lookup_load(&lookup, refs, count, controller, err) == 0 &&
         (whys = judge_jobs(&lookup.list, controller, true, err)))
-        answer_all(&lookup, whys, refs, count);
+        answer_all(controller, &lookup, whys, refs, count);
     lookup_free(&lookup);
     return whys ? 0 : -1;
 }

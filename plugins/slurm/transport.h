@@ -11,6 +11,7 @@ struct controller {
     bool superuser;     /* it is known to be root or SlurmUser */
     bool private_jobs;  /* it is known that users see only their own jobs */
     bool atomic;        /* transport_kill_if works */
+    bool asks_singly;   /* accounting takes one job id in a question */
     int retention;      /* MinJobAge; 0 if unknown, and INT_MAX for ever */
     int lookup_cost;    /* asking for one job costs as much as listing this many */
 };

@@ -3,10 +3,12 @@
 import json
 import ssl
 import threading
+import time
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qs
 
 from harness.plugin import Plugin
 
@@ -26,6 +28,7 @@ class StandIn:
 
     def __init__(self, folder: Path, tls: ssl.SSLContext | None = None) -> None:
         self.api, self.release, self.unrecorded = 45, "26.05.3", 0
+        self.accounting_takes = 0.0
         self.jobs: list[dict[str, Any]] = []
         self.nodes: list[dict[str, Any]] = []
         self.partitions: list[dict[str, Any]] = []
@@ -65,13 +68,22 @@ class StandIn:
     def plugin(self, env: dict[str, str] | None = None, **options: Any) -> Plugin:
         return Plugin("slurmrest", {"url": self.url, "token_file": self.token_file, **options}, env)
 
+    def _steps(self, query: str) -> list[str]:
+        """The ids in a query, as this release of the real server reads them."""
+        steps = parse_qs(query).get("step", [""])
+        if self.api < 40:
+            return steps[-1].split(",")
+        return steps if [int(n) for n in self.release.split(".")] >= [23, 11, 5] else steps[-1:]
+
     def _usual(self, path: str) -> tuple[int, Any]:
         _, service, version, what, *subject = path.partition("?")[0].split("/")
         if version != f"v0.0.{self.api}" or (service == "slurmdb" and self.rows is None):
             return 404, b"Unable to find requested URL."
         if service == "slurmdb":
+            time.sleep(self.accounting_takes)
+            wanted = subject or self._steps(path.partition("?")[2])
             return 200, {"users": [], "qos": [], "jobs": [
-                row for row in self.rows or () if [str(row["job_id"])] == subject]}
+                row for row in self.rows or () if str(row["job_id"]) in wanted]}
         if what == "job":
             found = [each for each in self.jobs if [str(each["job_id"])] == subject]
             return (200, {"jobs": found}) if found else (404, {"errors": [{"error_number": 2017}]})

@@ -49,6 +49,20 @@ def test_what_ended_while_the_daemon_was_down_is_recovered(slurm, kind, daemon):
         warden.until_job(f"{array}_{task}", state=state)
 
 
+def test_one_look_recovers_many_endings(slurm):
+    ids = [slurm.sbatch("-H") for _ in range(60)]
+    with slurm.plugin() as plugin:
+        jobs = [job for key, job in plugin.poll().items() if key in ids]
+    slurm.scancel(*ids)
+    for job in ids:
+        slurm.wait_purged(job)
+        slurm.accounting.wait(job, "CANCELLED")
+    for kind in KINDS:
+        with slurm.plugin(kind) as plugin:
+            states = {key: answer.get("state") for key, answer in plugin.look(*jobs).items()}
+            assert states == dict.fromkeys(ids, "cancelled")
+
+
 def exit_codes(slurm, kind, code):
     """Old slurmrestd gives 0 for every exit code in accounting."""
     return [None] if kind == "slurmrest" and slurm.release < (23, 11) else [code]

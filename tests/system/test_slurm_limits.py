@@ -69,6 +69,18 @@ def test_an_account_s_limit_that_the_job_alone_exceeds(slurm, plugin, limit, arg
     assert found["evidence"].startswith(f"Account {account} allows")
 
 
+def test_the_limits_of_many_accounts_are_read_at_once(slurm, plugin):
+    accounts = [f"a{next(NUMBERS)}" for _ in range(70)]
+    slurm.accounting.sacctmgr("add", "account", ",".join(accounts), "MaxWall=2:00:00")
+    slurm.accounting.sacctmgr("add", "user", ME, f"account={','.join(accounts)}")
+    jobs = [when_known(slurm, "-A", account, "-t", "150") for account in accounts]
+    until("each to be doomed", lambda: {found.get("verdict") for key, found in plugin.poll().items()
+                                        if key in jobs} == {"doomed"})
+    slurm.scancel(*jobs)
+    until("each to name who cancelled it", lambda: {
+        found.get("cancelled_by") for key, found in plugin.poll().items() if key in jobs} == {ME})
+
+
 def test_limits_that_clear_by_themselves_are_a_normal_wait(slurm, kind, daemon):
     warden = daemon(slurm.stanza(kind, poll="0.2s"), {"max_blocked": "1s", "action": "cancel"})
     running, waiting = [], []
@@ -115,11 +127,6 @@ def test_a_partition_that_shuts_out_a_qos_dooms_only_those_with_no_other(slurm, 
 
 @as_root
 def test_an_operator_sees_and_cancels_another_user_s_job(slurm, kind):
-    def canceller():
-        """A plugin asks accounting on a few polls only, which here are moments apart."""
-        with slurm.plugin(kind, OTHER_USER) as fresh:
-            return fresh.poll()[job].get("cancelled_by")
-
     slurm.down("n4")
     job = slurm.sbatch("-w", "n4", user=THIRD_USER)
     slurm.accounting.sacctmgr("modify", "user", OTHER_USER, "set", "adminlevel=Operator")
@@ -129,8 +136,7 @@ def test_an_operator_sees_and_cancels_another_user_s_job(slurm, kind):
             until("every check to pass",
                   lambda: all(check["ok"] for check in plugin.check().values()))
             assert plugin.cancel(found)[job]["outcome"] == "sent"
-            plugin.until(job, state="cancelled")
-        until("accounting to name who cancelled", lambda: canceller() == OTHER_USER)
+            plugin.until(job, state="cancelled", cancelled_by=OTHER_USER)
     finally:
         slurm.accounting.sacctmgr("modify", "user", OTHER_USER, "set", "adminlevel=None")
     with slurm.plugin(kind, OTHER_USER) as plugin:

@@ -190,9 +190,44 @@ def test_the_same_id_on_two_clusters_is_two_jobs(server, daemon, tmp_path):
         assert {method for method, _, _, _ in west.calls} == {"GET"}
 
 
-def test_very_many_jobs_can_leave_at_once(server, plugin):
-    server.rows = [row("COMPLETED", job_id=n) for n in range(1, 1001)]
-    answers = plugin.look(*({**KNOWN, "id": str(n)} for n in range(1, 1001)))
-    assert len(answers) == 1000 and answers["1"]["state"] == "completed"
-    assert {answer.get("state", answer.get("outcome")) for answer in answers.values()} <= {
-        "completed", "unsure"}
+@pytest.mark.parametrize("api, release", [
+    (38, "22.05.8"), (39, "23.02.7"), (40, "23.11.4"), (40, "23.11.5"), (45, "26.05.3")])
+def test_very_many_jobs_can_leave_at_once(server, api, release):
+    server.api, server.release = api, release
+    server.rows = [row("COMPLETED", job_id=n) for n in range(1, 451)]
+    with server.plugin() as plugin:
+        assert len(recover(plugin, 450)) == 450
+    asked = [path for _, path, _, _ in server.calls if path.startswith("/slurmdb/")]
+    assert len(asked) == (450 if release == "23.11.4" else 3)
+
+
+def recover(plugin, count):
+    """Looks, as the daemon does, until each job has ended. Gives the round in which it did."""
+    rounds, left = [], {str(n) for n in range(1, count + 1)}
+    for number in range(count):
+        answers = plugin.look(*({**KNOWN, "id": job_id} for job_id in left)) if left else {}
+        ended = {key for key, answer in answers.items() if answer.get("state") == "completed"}
+        assert all(answers[key]["outcome"] == "unsure" for key in left - ended)
+        rounds += [number] * len(ended)
+        left -= ended
+    return rounds
+
+
+def test_slow_accounting_is_asked_over_several_looks_and_is_not_down(server):
+    server.api, server.release, server.accounting_takes = 40, "23.11.4", 0.5
+    server.rows = [row("COMPLETED", job_id=n) for n in range(1, 15)]
+    with server.plugin() as plugin:
+        rounds = recover(plugin, 14)
+        assert len(rounds) == 14 and rounds[-1] > 0
+        plugin.poll()
+        assert not plugin.end.get("warning")
+
+
+def test_who_cancelled_is_learnt_though_polls_outrun_accounting(server, plugin):
+    server.jobs, server.rows = [job(7, job_state=["CANCELLED"])], []
+    assert not any("cancelled_by" in plugin.poll()["7"] for _ in range(10))
+    server.rows = [row("CANCELLED", kill_request_user="games")]
+    assert plugin.poll()["7"]["cancelled_by"] == "games"
+    server.calls.clear()
+    assert plugin.poll()["7"]["cancelled_by"] == "games"
+    assert not any("step=" in path for _, path, _, _ in server.calls)

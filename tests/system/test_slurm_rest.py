@@ -1,7 +1,9 @@
 """The slurmrest transport: API versions, sockets, TLS, the token, and doubtful replies."""
 
 import json
+import socket
 import ssl
+import struct
 import subprocess
 
 import pytest
@@ -100,6 +102,30 @@ def test_a_doubtful_reply_is_never_an_empty_queue(server, answer):
             plugin.poll()
         server.answers.clear()
         assert list(plugin.poll()) == ["1", "2"]
+
+
+def reset(request):
+    request.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    request.rfile.close()
+    request.connection.close()
+
+
+def test_after_a_reset_a_read_is_repeated_once_and_a_cancel_never(server):
+    def reset_once(request):
+        server.answers.clear()
+        reset(request)
+
+    server.jobs = [job(1, state_reason="BadConstraints")]
+    server.answers["/jobs"] = reset_once
+    with server.plugin() as plugin:
+        doomed = plugin.poll()["1"]
+        server.answers["/jobs"] = reset
+        server.calls.clear()
+        assert plugin.cancel(doomed)["1"]["outcome"] != "sent"
+        with pytest.raises(PluginError, match="reset"):
+            plugin.poll()
+    assert [method for method, path, _, _ in server.calls if path.endswith("/jobs")] == [
+        "DELETE", "GET", "GET"]
 
 
 def test_bad_bytes_and_huge_numbers_spoil_no_job(server):

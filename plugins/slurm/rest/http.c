@@ -183,6 +183,9 @@ int http_call(const struct request *request, struct response *response, struct e
     char complaint[CURL_ERROR_SIZE] = "";
     struct download download = {.reply = reply_new(request->listing)};
     CURLcode result = perform(request, &download, complaint);
+    /* slurmrestd 22.05 resets a connection now and then. Only a read is safe to repeat. */
+    if (result == CURLE_RECV_ERROR && !request->method && !request->body && !download.start.length)
+        result = perform(request, &download, complaint);
     *response = (struct response){.tree = result == CURLE_OK ? reply_finish(download.reply) : NULL};
     if (result == CURLE_OK || result == CURLE_WRITE_ERROR)
         curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);

@@ -87,6 +87,9 @@ static int greet(struct error *err)
     server.controller.release = pool_text(&text, tree_text(slurm, "release"));
     /* Earlier releases have the call, but mishandle arrays and heterogeneous jobs in it. */
     server.controller.atomic = server.api >= 40 && is_at_least(server.controller.release, 24, 5, 1);
+    /* These keep only the last value of a repeated parameter, and split none at commas. */
+    server.controller.asks_singly =
+        server.api >= 40 && !is_at_least(server.controller.release, 23, 11, 5);
     server.has_accounting = strstr(tree_text(meta, "plugin/accounting_storage"), "slurmdbd");
     server.has_oldest = server.api == API_OLDEST ||
                         (!server.controller.atomic && ping(API_OLDEST, &oldest, err) > 0);
@@ -159,6 +162,22 @@ static void append_row(const json_t *row, void *rows)
     json_array_append(rows, (json_t *)row);
 }
 
+/* Each request costs slurmrestd a new session with slurmdbd, so a list goes in one. */
+static const char *question_path(enum question question, const char *what, const char *subject)
+{
+    if (question != ASK_JOBS || server.api < 40)
+        return rest_path("slurmdb", server.api, what, subject);
+    if (server.controller.asks_singly)
+        return rest_path("slurmdb", server.api, "job/", subject);
+    struct buffer query = {0};
+    char id[16];
+    while (list_take(&subject, id, sizeof(id)))
+        buffer_printf(&query, "%s%s", query.length ? "&step=" : what, id);
+    const char *path = rest_path("slurmdb", server.api, buffer_text(&query), NULL);
+    buffer_free(&query);
+    return path;
+}
+
 int transport_ask(enum question question, const char *subject, int64_t patience, json_t **rows,
                   struct error *err)
 {
@@ -185,24 +204,17 @@ int transport_ask(enum question question, const char *subject, int64_t patience,
         const char *what, *key;
         const char *const *members;
     } questions[] = {
-        [ASK_JOBS] = {"job/", "jobs", job_members},
+        [ASK_JOBS] = {"jobs?step=", "jobs", job_members},
         [ASK_QOS] = {"qos", "qos", NULL},
         [ASK_ASSOCIATIONS] = {"associations?account=", "associations", association_members},
         [ASK_USER] = {"user/", "users", NULL},
     };
     struct listing listing = {questions[question].key, questions[question].members, append_row,
                               json_array()};
-    int64_t deadline = monotonic_now() + patience;
-    struct response response = {0};
-    int status = 0;
-    char one[256] = "";
-    do {
-        list_take(&subject, one, sizeof(one));
-        patience = deadline - monotonic_now();
-        status = rest_list(rest_path("slurmdb", server.api, questions[question].what, one),
-                           &listing, patience > 0 ? patience : 1, &response, err);
-        status = response.code == NOTHING_FOUND ? 0 : status;
-    } while (status == 0 && *subject);
+    struct response response;
+    int status = rest_list(question_path(question, questions[question].what, subject), &listing,
+                           patience, &response, err);
+    status = response.code == NOTHING_FOUND ? 0 : status;
     *rows = status == 0 ? listing.context : NULL;
     if (status < 0)
         json_decref(listing.context);
