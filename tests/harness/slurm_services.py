@@ -44,7 +44,9 @@ class Accounting:
     def create(self, cluster: str, users: list[str]) -> None:
         host = self._host
         data = host.folder("mariadb", 0o700)
+        # As it starts, MariaDB deletes any other server's temporary tables in its tmpdir.
         options = ["--no-defaults", f"--datadir={data}", "--innodb-log-file-size=8M",
+                   f"--tmpdir={host.folder('mariadb-tmp', 0o700)}",
                    "--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=0",
                    "--skip-name-resolve", *(["--user=root"] if os.getuid() == 0 else [])]
         subprocess.run(["mariadb-install-db", *options, "--skip-test-db"], env=host.env,
