@@ -93,6 +93,18 @@ static bool is_refused(struct lookup *lookup, const struct watch *watch)
     return true;
 }
 
+static const char *why_powerless(const struct request *request, const struct wisher *wisher,
+                                 const struct cluster *cluster)
+{
+    const struct wish *unbound = wishes_find(request->engine, wisher);
+    if (cluster && !cluster->config->privileged && wisher->uid != request->engine->uid)
+        return "this daemon may not cancel your jobs, so the rules will only be reported";
+    if (unbound && unbound->sighted)
+        return "the rules cannot act while it shares a pending record with other tasks; watch the "
+               "whole array instead";
+    return NULL;
+}
+
 static void place(struct lookup *lookup, struct watch *watch)
 {
     struct request *request = lookup->request;
@@ -104,16 +116,13 @@ static void place(struct lookup *lookup, struct watch *watch)
         struct wisher wisher = wisher_of(request, &lookup->names[i]);
         struct cluster *bound = wishes_place(request->engine, &wisher, watch);
         const struct cluster *cluster = bound ? bound : wisher.cluster;
-        bool powerless = cluster && !cluster->config->privileged &&
-                         wisher.uid != request->engine->uid && policy_has_rules(&watch->policy);
         emit_object(&out, NULL);
         emit_text(&out, "cluster", cluster ? cluster->name : NULL);
         emit_text(&out, "id", wisher.id);
         emit_bool(&out, "bound", bound != NULL);
         emit_text(&out, "note",
-                  powerless
-                      ? "this daemon may not cancel your jobs, so the rules will only be reported"
-                      : NULL);
+                  policy_has_rules(&watch->policy) ? why_powerless(request, &wisher, cluster)
+                                                   : NULL);
         emit_object_end(&out);
     }
     buffer_puts(&out, "]}");

@@ -187,7 +187,10 @@ def test_accounting_fills_in_tasks_that_left_a_range(daemon, fake):
 def test_a_watch_on_one_task_never_cancels_its_range(daemon, fake):
     array(fake, "1-3", **BLOCKED)
     warden = daemon(fake.stanza(unseen_grace="0.1s"))
-    assert not warden.post("watches", id="9_2", max_blocked="1ms")["watches"][0]["bound"]
+    watch, = warden.post("watches", id="9_2", max_blocked="1ms")["watches"]
+    assert not watch["bound"] and "watch the whole array" in watch["note"]
+    assert "watch the whole array" in warden.cli("watch", "9_3", "--max-blocked", "1h").stderr
+    assert warden.post("watches", id="10", max_blocked="1h")["watches"][0]["note"] is None
     warden.polls(6)
     assert fake.asked("cancel") == []
     with fake.state() as state:
