@@ -105,7 +105,8 @@ static void slurmrestd(char *text, size_t length)
     if (controller && transport_jobs(&list, false, &err) == LOAD_NEW)
         check_jobs(&list, judge_jobs(&list, controller, true, &err));
     joblist_clear(&list);
-    accounting_jobs(&(uint32_t){1}, 1, &list);
+    if (controller)
+        accounting_jobs(controller, &(uint32_t){1}, &(size_t){1}, &list);
     for (size_t i = 0; i < list.count; i++)
         record_facts(&list.jobs[i]);
     joblist_free(&list);
