@@ -5,7 +5,6 @@ noinst_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS =
-BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = run docs CHANGELOG.md README.md pytest.ini mypy.ini
 
@@ -14,7 +13,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DLIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DSYSCONF_DIR='"$(sysconfdir)"' $(JANSSON_CFLAGS) $(EVENT_CFLAGS) $(SQLITE_CFLAGS) \
 	$(YAML_CFLAGS) $(PCRE2_CFLAGS) $(CURL_CFLAGS) $(MUNGE_CFLAGS) \
 	$(CMOCKA_CFLAGS)
-AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+STANDARD = -std=c23
+AM_CFLAGS = $(STANDARD) -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes
 AM_LDFLAGS = -Wl,--as-needed
 
 include common/local.mk
@@ -31,5 +31,5 @@ include tests/local.mk
 
 # For clang-tidy.
 print-flags:
-	@echo -std=c11 -I$(abs_top_srcdir) -I$(abs_top_builddir) '-DLIBEXEC_DIR=""' '-DSYSCONF_DIR=""' \
-	    $(filter-out -DLIBEXEC% -DSYSCONF%,$(AM_CPPFLAGS))
+	@echo $(STANDARD) -I$(abs_top_srcdir) -I$(abs_top_builddir) '-DLIBEXEC_DIR=""' \
+	    '-DSYSCONF_DIR=""' $(filter-out -DLIBEXEC% -DSYSCONF%,$(AM_CPPFLAGS))

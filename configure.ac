@@ -5,6 +5,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+QWARDEN_COMPILER
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB

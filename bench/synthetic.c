@@ -7,22 +7,20 @@
 
 static int64_t count, polls;
 
-static int hello(const struct plugin_config *config, struct error *err)
+static int hello(const struct plugin_config *, struct error *err)
 {
-    (void)config;
     const char *text;
     if (plugin_option("jobs", &text, err) < 0)
         return -1;
     return text && text_number(text, &count) ? 0 : error_set(err, "'jobs' needs a number");
 }
 
-static int poll_jobs(bool full, struct error *err)
+static int poll_jobs(bool, struct error *)
 {
-    (void)full, (void)err;
     static const struct job_why whys[] = {
-        {"Priority", NULL, "Jobs of higher priority are ahead of it.", VERDICT_QUEUED, false},
-        {"Resources", NULL, "It waits for nodes that are busy.", VERDICT_QUEUED, true},
-        {"Dependency", NULL, "It waits for another job.", VERDICT_WAITING, false},
+        {"Priority", nullptr, "Jobs of higher priority are ahead of it.", VERDICT_QUEUED, false},
+        {"Resources", nullptr, "It waits for nodes that are busy.", VERDICT_QUEUED, true},
+        {"Dependency", nullptr, "It waits for another job.", VERDICT_WAITING, false},
     };
     polls++;
     for (long long i = 0; i < count; i++) {
@@ -57,6 +55,6 @@ static int poll_jobs(bool full, struct error *err)
 
 int main(void)
 {
-    static const char *const options[] = {"jobs", NULL};
+    static const char *const options[] = {"jobs", nullptr};
     return plugin_main(&(struct plugin){.options = options, .hello = hello, .poll = poll_jobs});
 }

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define PATIENCE (5 * MINUTE)
+constexpr int64_t PATIENCE = 5 * MINUTE;
 #define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
 
 struct api {
@@ -63,7 +63,7 @@ void target_add_number(struct buffer *target, const char *name, int64_t value)
 void target_add_flags(struct buffer *target, const struct call *call)
 {
     for (const struct flag *flag = call->flags; flag->name; flag++) {
-        const json_t *value = flag->query ? json_object_get(call->values, flag->name) : NULL;
+        const json_t *value = flag->query ? json_object_get(call->values, flag->name) : nullptr;
         target_add(target, flag->name, json_is_true(value) ? "1" : json_string_value(value));
         for (size_t i = 0; i < json_array_size(value); i++)
             target_add(target, flag->name, json_string_value(json_array_get(value, i)));
@@ -81,7 +81,7 @@ static void target_add_ids(struct buffer *target, const struct call *call)
 
 struct buffer target_of(const struct call *call, const char *path)
 {
-    struct buffer target = {0};
+    struct buffer target = {};
     buffer_puts(&target, path);
     if (call->command->operand_kind == OPERANDS_IDS)
         target_add_ids(&target, call);
@@ -102,7 +102,7 @@ static int describe(struct api *api, int status, struct error *err)
     if (status < 0)
         return error_set(err, "lost the daemon at %s: %s", route_name(api->route), err->text);
     if (status != 200) {
-        json_t *fault = json_loads(buffer_text(&api->text), 0, NULL);
+        json_t *fault = json_loads(buffer_text(&api->text), 0, nullptr);
         const char *sentence = json_string_value(json_object_get(fault, "error"));
         if (sentence)
             error_format(err, "%s", sentence);
@@ -146,12 +146,12 @@ static int exchange(struct call *call, const char *method, const char *target, c
     struct api *api = call->api;
     api->text.length = 0;
     json_decref(api->reply);
-    api->reply = NULL;
+    api->reply = nullptr;
     int fd = route_connect(api->route, err);
     if (fd < 0)
         return -1;
     struct http *http = http_create(fd, patience.deadline, patience.waiting);
-    struct credential credential = {0};
+    struct credential credential = {};
     int status = vouch(api, fd, &credential, method, target, body, err);
     if (status) {
         http_destroy(http);
@@ -187,7 +187,7 @@ int api_try(struct call *call, const char *method, const char *target, const jso
             int64_t deadline, struct error *err)
 {
     char *text = body_text(body);
-    int status = exchange(call, method, target, text, (struct patience){deadline}, NULL, err);
+    int status = exchange(call, method, target, text, (struct patience){deadline}, nullptr, err);
     free(text);
     return status;
 }
@@ -247,7 +247,7 @@ struct buffer *api_fetch(struct call *call, const char *method, const char *targ
     struct error err;
     char *text = body_text(body);
     struct patience patience = {monotonic_now() + PATIENCE, show_wait};
-    int status = exchange(call, method, target, text, patience, NULL, &err);
+    int status = exchange(call, method, target, text, patience, nullptr, &err);
     ticker_wipe();
     free(text);
     json_decref(body);
@@ -259,7 +259,7 @@ struct buffer *api_fetch(struct call *call, const char *method, const char *targ
 struct http *api_stream(struct call *call, const char *method, const char *target, json_t *body)
 {
     struct error err;
-    struct http *stream = NULL;
+    struct http *stream = nullptr;
     char *text = body_text(body);
     int status = exchange(call, method, target, text,
                           (struct patience){monotonic_now() + DURATION_MAX}, &stream, &err);
@@ -279,7 +279,7 @@ json_t *api_ask(struct call *call, const char *method, const char *target, json_
 json_t *api_get(struct call *call, const char *path)
 {
     struct buffer target = target_of(call, path);
-    json_t *reply = api_ask(call, "GET", buffer_text(&target), NULL);
+    json_t *reply = api_ask(call, "GET", buffer_text(&target), nullptr);
     buffer_free(&target);
     return reply;
 }

@@ -8,7 +8,7 @@
 
 /* GET `path` with the call's ids and its `query` flags as parameters. */
 json_t *api_get(struct call *call, const char *path);
-/* Any request. It takes over `body`, which may be NULL. */
+/* Any request. It takes over `body`, which may be nullptr. */
 json_t *api_ask(struct call *call, const char *method, const char *target, json_t *body);
 /* The same, for a reply that is not JSON or is too large to parse in one piece. */
 struct buffer *api_fetch(struct call *call, const char *method, const char *target, json_t *body);
@@ -24,7 +24,7 @@ void api_destroy(struct api *api);
 
 /* The target that api_get would ask for, for the caller to free. */
 struct buffer target_of(const struct call *call, const char *path);
-/* Appends to a target: percent-encoded text; a parameter, unless `value` is NULL; the call's
+/* Appends to a target: percent-encoded text; a parameter, unless `value` is nullptr; the call's
  * `query` flags. */
 void target_encode(struct buffer *target, const char *text);
 void target_add(struct buffer *target, const char *name, const char *value);

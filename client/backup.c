@@ -39,7 +39,7 @@ static void on_signal(int number)
     raise(number);
 }
 
-static noreturn void fail_writing(const struct copy *copy)
+[[noreturn]] static void fail_writing(const struct copy *copy)
 {
     int fault = errno;
     remove_partial();
@@ -110,14 +110,14 @@ static void check_name(const struct copy *copy)
 static int run(struct call *call)
 {
     bool piped = strcmp(call_operand(call, 0), "-") == 0;
-    struct copy copy = {.name = call_operand(call, 0), .file = piped ? stdout : NULL};
+    struct copy copy = {.name = call_operand(call, 0), .file = piped ? stdout : nullptr};
     if (piped && isatty(STDOUT_FILENO))
         fail(EXIT_USAGE, "the copy is not text; name a file, or redirect the output");
     if (!piped)
         check_name(&copy);
     struct error err;
     int status =
-        progress_stream(call, "/v1/backup", NULL, "Copying the database", take, &copy, &err);
+        progress_stream(call, "/v1/backup", nullptr, "Copying the database", take, &copy, &err);
     if (status) {
         remove_partial();
         fail(status, "%s", err.text);
@@ -130,8 +130,8 @@ static int run(struct call *call)
             (double)copy.bytes / (1 << 20));
         return 0;
     }
-    struct buffer json = {0};
-    emit_object(&json, NULL);
+    struct buffer json = {};
+    emit_object(&json, nullptr);
     emit_text(&json, "file", copy.name);
     emit_number(&json, "bytes", copy.bytes);
     emit_object_end(&json);
@@ -154,7 +154,7 @@ const struct command backup_command = {
     .examples =
         (const struct example[]){
             {"A nightly copy", "qwarden backup /srv/backup/qwarden-$(date +%F).db"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -6,7 +6,7 @@
 
 static int run_pause(struct call *call)
 {
-    json_t *body = call_body(call, (const char *[]){"cluster", "for", "note", NULL});
+    json_t *body = call_body(call, (const char *[]){"cluster", "for", "note", nullptr});
     const json_t *reply = api_ask(call, "POST", "/v1/pause", body);
     if (!api_print_json(call))
         say_pauses(reply);
@@ -33,7 +33,7 @@ static void show_resumed(const json_t *reply)
 
 static int run_resume(struct call *call)
 {
-    json_t *body = call_body(call, (const char *[]){"cluster", "policy", NULL});
+    json_t *body = call_body(call, (const char *[]){"cluster", "policy", nullptr});
     if (call_has(call, "release"))
         json_object_set_new(body, "release", json_integer(call_number(call, "release", 0)));
     const json_t *reply = api_ask(call, "POST", "/v1/resume", body);
@@ -49,7 +49,7 @@ static int run_exempt(struct call *call)
             fail(EXIT_USAGE, "--remove takes no --note");
         return run_removal(call, "/v1/exemptions", "exemption", "exemptions");
     }
-    json_t *body = call_body(call, (const char *[]){"cluster", "note", NULL});
+    json_t *body = call_body(call, (const char *[]){"cluster", "note", nullptr});
     const json_t *reply = api_ask(call, "POST", "/v1/exemptions", body), *job;
     if (api_print_json(call))
         return 0;
@@ -69,13 +69,13 @@ const struct command pause_command = {
             {"cluster", FLAG_TEXT, "NAME", "only on this cluster"},
             {"for", FLAG_DURATION, "TIME", "resume by itself after this long"},
             {"note", FLAG_TEXT, "TEXT", "why, for whoever finds the pause"},
-            {0},
+            {},
         },
     .examples =
         (const struct example[]){
             {"Stop everything now", "qwarden pause"},
             {"During repairs", "qwarden pause --cluster cori --for 4h --note 'switch in rack 12'"},
-            {0},
+            {},
         },
     .run = run_pause,
 };
@@ -91,13 +91,13 @@ const struct command resume_command = {
             {"cluster", FLAG_TEXT, "NAME", "only on this cluster"},
             {"policy", FLAG_TEXT, "NAME", "only this policy's breaker"},
             {"release", FLAG_COUNT, "N", "approve a backlog of up to this many actions"},
-            {0},
+            {},
         },
     .examples =
         (const struct example[]){
             {"Lift pauses, and see any backlog", "qwarden resume"},
             {"Approve the 40 actions that it showed", "qwarden resume --policy tests --release 40"},
-            {0},
+            {},
         },
     .run = run_resume,
 };
@@ -114,14 +114,14 @@ const struct command exempt_command = {
         (const struct flag[]){
             FLAG_CLUSTER,
             {"note", FLAG_TEXT, "TEXT", "why, for `qwarden why` to show"},
-            {"remove", FLAG_SWITCH, NULL, "end the exemption"},
-            {0},
+            {"remove", FLAG_SWITCH, nullptr, "end the exemption"},
+            {},
         },
     .examples =
         (const struct example[]){
             {"Let a job wait for a repair", "qwarden exempt 4711 --note 'needs n17, ticket 88'"},
             {"Put it under the rules again", "qwarden exempt 4711 --remove"},
-            {0},
+            {},
         },
     .run = run_exempt,
 };

@@ -12,30 +12,30 @@
 
 #define BLANKS " \t\r\n"
 
-static noreturn void refuse_word(const char *what, const char *word, const char *const *known)
+[[noreturn]] static void refuse_word(const char *what, const char *word, const char *const *known)
 {
     struct error err;
     error_unknown(&err, what, word, known);
     fail(EXIT_USAGE, "%s", err.text);
 }
 
-static noreturn void refuse_command(const char *word)
+[[noreturn]] static void refuse_command(const char *word)
 {
-    const char **names = NULL;
+    const char **names = nullptr;
     size_t count = 0;
     for (size_t i = 0; commands[i]; i++)
         APPEND(names, count) = commands[i]->name;
-    APPEND(names, count) = NULL;
+    APPEND(names, count) = nullptr;
     refuse_word("command", word, names);
 }
 
-static noreturn void refuse_flag(const struct flag *flags, const char *word)
+[[noreturn]] static void refuse_flag(const struct flag *flags, const char *word)
 {
-    const char **names = NULL;
+    const char **names = nullptr;
     size_t count = 0;
     for (; flags->name; flags++)
         APPEND(names, count) = mem_copy(flag_spelling(flags->name).text);
-    APPEND(names, count) = NULL;
+    APPEND(names, count) = nullptr;
     refuse_word("flag", mem_printf("%.*s", (int)strcspn(word, "="), word), names);
 }
 
@@ -114,7 +114,7 @@ static size_t take_flag(struct call *call, char **arguments)
         return 1;
     }
     if (next && strncmp(next, "--", 2) == 0)
-        next = NULL;
+        next = nullptr;
     set_value(call, flag, joined ? joined + 1 : next);
     return joined ? 1 : 2;
 }
@@ -153,7 +153,7 @@ static void take_operand(struct call *call, const char *text)
 struct call *call_parse(char **arguments)
 {
     struct call *call = mem_alloc(sizeof(*call));
-    call->flags = command_flags(NULL);
+    call->flags = command_flags(nullptr);
     call->values = json_object();
     call->operands = json_array();
     for (bool flags_ended = false; *arguments;) {
@@ -194,7 +194,7 @@ const char *call_text(const struct call *call, const char *flag)
 
 int64_t call_number(const struct call *call, const char *flag, int64_t otherwise)
 {
-    return call_has(call, flag) ? strtoll(call_text(call, flag), NULL, 10) : otherwise;
+    return call_has(call, flag) ? strtoll(call_text(call, flag), nullptr, 10) : otherwise;
 }
 
 int64_t call_duration(const struct call *call, const char *flag, int64_t otherwise)

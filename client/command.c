@@ -46,7 +46,7 @@ const struct command *const commands[] = {
     &nodes_command,
     &report_command,
     &backup_command,
-    NULL,
+    nullptr,
 };
 /* clang-format on */
 
@@ -62,11 +62,11 @@ static const struct flag shared_flags[] = {
     {"socket", FLAG_FILE, "PATH", "the daemon's socket (or QWARDEN_SOCKET)"},
     {"server", FLAG_TEXT, "ADDRESS",
      "a daemon on another host, as [USER@]HOST[:PORT] (or QWARDEN_SERVER)"},
-    {"json", FLAG_SWITCH, NULL, "print the daemon's reply as it came"},
-    {"help", FLAG_SWITCH, NULL, "show this help"},
+    {"json", FLAG_SWITCH, nullptr, "print the daemon's reply as it came"},
+    {"help", FLAG_SWITCH, nullptr, "show this help"},
 };
 
-static const char *const action_words[] = {"cancel", "requeue", "report", NULL};
+static const char *const action_words[] = {"cancel", "requeue", "report", nullptr};
 
 /* The daemon judges the values of keys, so that the file, the API and the flags cannot differ. */
 static struct flag key_flag(enum key key)
@@ -80,21 +80,21 @@ static struct flag key_flag(enum key key)
                          .kind = kinds[keys[key].type],
                          .value = keys[key].value,
                          .help = keys[key].help,
-                         .words = key == KEY_ACTION ? action_words : NULL};
+                         .words = key == KEY_ACTION ? action_words : nullptr};
 }
 
 struct flag *command_flags(const struct command *command)
 {
-    struct flag *flags = NULL;
+    struct flag *flags = nullptr;
     size_t count = 0;
-    for (const struct flag *own = command ? command->flags : NULL; own && own->name; own++)
+    for (const struct flag *own = command ? command->flags : nullptr; own && own->name; own++)
         APPEND(flags, count) = *own;
     for (enum key key = 0; command && key < KEY_COUNT; key++)
         if (command->keys & KEY_BIT(key) && keys[key].place & IN_WATCH)
             APPEND(flags, count) = key_flag(key);
     for (size_t i = 0; i < COUNT(shared_flags); i++)
         APPEND(flags, count) = shared_flags[i];
-    APPEND(flags, count) = (struct flag){0};
+    APPEND(flags, count) = (struct flag){};
     return flags;
 }
 
@@ -112,11 +112,11 @@ const struct flag *flag_find(const struct flag *flags, const char *argument)
     if (strcmp(argument, "-h") == 0)
         argument = "--help";
     if (strncmp(argument, "--", 2) != 0)
-        return NULL;
+        return nullptr;
     struct flag_spelling typed = flag_spelling(argument + 2);
     typed.text[strcspn(typed.text, "=")] = '\0';
     for (; flags->name; flags++)
         if (strcmp(typed.text, flag_spelling(flags->name).text) == 0)
             return flags;
-    return NULL;
+    return nullptr;
 }

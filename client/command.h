@@ -51,17 +51,17 @@ struct command {
     int (*run)(struct call *call);  /* gives the exit status */
 };
 
-/* NULL-terminated, in the order of --help. */
+/* nullptr-terminated, in the order of --help. */
 extern const struct command *const commands[];
 
-/* NULL if there is none. */
+/* nullptr if there is none. */
 const struct command *command_find(const char *name);
 
 /* Every flag of `command`: its own, its keys, and those that all commands take, which are all
- * there is for NULL. The list ends with {0}, and the caller frees it. */
+ * there is for nullptr. The list ends with {0}, and the caller frees it. */
 struct flag *command_flags(const struct command *command);
 
-/* The flag that an argument such as `--max-pending=2h` names, or NULL. */
+/* The flag that an argument such as `--max-pending=2h` names, or nullptr. */
 const struct flag *flag_find(const struct flag *flags, const char *argument);
 
 struct flag_spelling {
@@ -72,11 +72,11 @@ struct flag_spelling {
 struct flag_spelling flag_spelling(const char *name);
 
 /* clang-format off */
-#define FLAG_CLUSTER {"cluster", FLAG_TEXT, "NAME", "the cluster, where an id alone is ambiguous", true, NULL}
-#define FILTER(name, value, help) {name, FLAG_WORDS, value, help, true, NULL}
+#define FLAG_CLUSTER {"cluster", FLAG_TEXT, "NAME", "the cluster, where an id alone is ambiguous", true, nullptr}
+#define FILTER(name, value, help) {name, FLAG_WORDS, value, help, true, nullptr}
 #define FILTER_CLUSTER FILTER("cluster", "NAMES", "only on these clusters")
 #define FILTER_USER FILTER("user", "NAMES", "only these users' jobs")
 #define FILTER_POLICY FILTER("policy", "NAMES", "only under these policies")
-#define FILTER_SINCE(help) {"since", FLAG_TIME, "WHEN", help, true, NULL}
-#define FILTER_LIMIT {"limit", FLAG_COUNT, "N", "show at most this many", true, NULL}
+#define FILTER_SINCE(help) {"since", FLAG_TIME, "WHEN", help, true, nullptr}
+#define FILTER_LIMIT {"limit", FLAG_COUNT, "N", "show at most this many", true, nullptr}
 /* clang-format on */

@@ -26,17 +26,17 @@ static void offer_next(const struct command *command, const struct flag *flags)
 
 void complete_print(char **words)
 {
-    const struct command *command = NULL;
-    struct flag *flags = command_flags(NULL);
-    const struct flag *open = NULL;
+    const struct command *command = nullptr;
+    struct flag *flags = command_flags(nullptr);
+    const struct flag *open = nullptr;
     for (; *words; words++) {
         /* bash splits --flag=value into three words. */
         if (text_equal(*words, "="))
             continue;
         bool is_value = open;
-        open = is_value ? NULL : flag_find(flags, *words);
+        open = is_value ? nullptr : flag_find(flags, *words);
         if (open && open->kind == FLAG_SWITCH) {
-            open = NULL;
+            open = nullptr;
         } else if (!open && !is_value && !command) {
             free(flags);
             flags = command_flags(command = command_find(*words));

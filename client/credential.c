@@ -42,11 +42,11 @@ int credential_make(struct credential *credential, int fd, uid_t daemon_uid, con
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return error_set(err, "cannot make a credential: %s", strerror(errno));
     snprintf(credential->nonce, sizeof(credential->nonce), "%016llx%016llx", noise[0], noise[1]);
-    char *text = NULL;
+    char *text = nullptr;
     char *payload = mem_printf("qwarden/1 %s %.*s %s\n%s %s\n%s", credential->nonce,
                                (int)strcspn(address, "%"), address, port, method, target, body);
     int status = encode(&text, payload, daemon_uid, err);
-    credential->header = status < 0 ? NULL : mem_printf("Authorization: %s\r\n", text);
+    credential->header = status < 0 ? nullptr : mem_printf("Authorization: %s\r\n", text);
     free(payload);
     free(text);
     return status;

@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* The most that a target and a body may have together. */
@@ -17,5 +16,5 @@ struct credential {
 /* Binds a request to the peer of `fd`, in a MUNGE credential that only `daemon_uid` can decode. */
 int credential_make(struct credential *credential, int fd, uid_t daemon_uid, const char *method,
                     const char *target, const char *body, struct error *err);
-/* Whether the value of a reply's Qwarden-Proof, which may be NULL, shows that it was decoded. */
+/* Whether the value of a reply's Qwarden-Proof, which may be nullptr, shows that it was decoded. */
 bool credential_is_proven(const struct credential *credential, const char *proof);

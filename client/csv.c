@@ -29,7 +29,7 @@ static void put_text(const char *text)
 
 void csv_print(const struct column *columns, const json_t *rows)
 {
-    struct buffer raw = {0}, plain = {0};
+    struct buffer raw = {}, plain = {};
     for (const struct column *column = columns; column->title; column++)
         printf("%s%s", column->title, column[1].title ? "," : "\r\n");
     for (size_t i = 0; i < json_array_size(rows); i++) {

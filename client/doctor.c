@@ -10,7 +10,7 @@ enum { INDENT = 24 };
 static void show(const json_t *report)
 {
     const json_t *check;
-    const char *last = NULL;
+    const char *last = nullptr;
     long long faults = 0;
     FIELD_FOREACH (report, "checks", check) {
         const char *cluster = field_text(check, "cluster");
@@ -36,7 +36,7 @@ static void show(const json_t *report)
 
 static int run(struct call *call)
 {
-    json_t *body = call_body(call, (const char *[]){"cluster", "notify", NULL});
+    json_t *body = call_body(call, (const char *[]){"cluster", "notify", nullptr});
     const json_t *report = api_ask(call, "POST", "/v1/doctor", body);
     if (!api_print_json(call))
         show(report);
@@ -54,12 +54,12 @@ const struct command doctor_command = {
     .flags =
         (const struct flag[]){
             {"cluster", FLAG_TEXT, "NAME", "ask only this cluster's scheduler"},
-            {"notify", FLAG_SWITCH, NULL,
+            {"notify", FLAG_SWITCH, nullptr,
              "send a test message through each entry of notify; mail for owners goes to you"},
-            {0},
+            {},
         },
     .examples = (const struct example[]){{"After installing", "qwarden doctor"},
                                          {"Do notices arrive?", "qwarden doctor --notify"},
-                                         {0}},
+                                         {}},
     .run = run,
 };

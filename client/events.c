@@ -11,14 +11,14 @@
 
 static void show_event(const struct call *call, const char *line, size_t length, int64_t *after)
 {
-    json_t *event = json_loadb(line, length, 0, NULL);
+    json_t *event = json_loadb(line, length, 0, nullptr);
     if (!field_known(event, "seq"))
         fail(EXIT_NO_DAEMON, "the reply is not that of qwardend");
     *after = field_number(event, "seq");
     if (call_has(call, "json")) {
         fwrite(line, 1, length + 1, stdout);
     } else {
-        struct buffer standing = {0};
+        struct buffer standing = {};
         write_standing(&standing, event);
         say("%lld  %s  %s  %s  %s  %s", (long long)*after, field_time(event, "time").text,
             field_text(event, "cluster"), field_text(event, "id"), field_text(event, "user"),
@@ -32,7 +32,7 @@ static void show_event(const struct call *call, const char *line, size_t length,
 static int show_stream(const struct call *call, struct http *stream, int64_t *after,
                        struct error *err)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     int more;
     while ((more = http_read(stream, &text, err)) > 0) {
         const char *line = buffer_text(&text);
@@ -54,7 +54,7 @@ static int run(struct call *call)
     if (!following && !call_has(call, "after"))
         fail(EXIT_USAGE, "--no-follow needs --after");
     int64_t after = call_number(call, "after", -1);
-    for (struct outage outage = {0};;) {
+    for (struct outage outage = {};;) {
         struct buffer target = target_of(call, following ? "/v1/events" : "/v1/events?follow=0");
         if (after >= 0)
             target_add_number(&target, "after", after);
@@ -86,15 +86,15 @@ const struct command events_command = {
     .flags =
         (const struct flag[]){
             {"after", FLAG_COUNT, "N", "start after the change with this number"},
-            {"no_follow", FLAG_SWITCH, NULL, "stop at the latest change"},
+            {"no_follow", FLAG_SWITCH, nullptr, "stop at the latest change"},
             FLAG_RECONNECT,
-            {0},
+            {},
         },
     .examples =
         (const struct example[]){
             {"Follow the queue", "qwarden events"},
             {"Catch up, one JSON object a line", "qwarden events --after 1200 --no-follow --json"},
-            {0},
+            {},
         },
     .run = run,
 };

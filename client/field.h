@@ -5,7 +5,6 @@
 #include "common/duration.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 
 static inline const char *field_text(const json_t *object, const char *name)
 {

@@ -30,7 +30,7 @@ static const struct column total_columns[] = {
     {"ACTION", "action"},
     {"POLICY", "policy"},
     {"RULE", "rule"},
-    {0},
+    {},
 };
 
 static void write_why(struct buffer *cell, const json_t *action)
@@ -51,7 +51,7 @@ static const struct column action_columns[] = {
     {"ACTION", "action"},
     {"OUTCOME", "outcome", .style = COLUMN_COLOURED},
     {"EVIDENCE", .style = COLUMN_BELOW | COLUMN_IF_ANY, .write = write_why},
-    {0},
+    {},
 };
 
 static const struct column outage_columns[] = {
@@ -59,7 +59,7 @@ static const struct column outage_columns[] = {
     {"FROM", "began", COLUMN_TIME},
     {"LENGTH", "length", COLUMN_DURATION, COLUMN_RIGHT},
     {"ERROR", "error", .style = COLUMN_BELOW | COLUMN_IF_ANY},
-    {0},
+    {},
 };
 
 static void put_heading(bool html, const char *text)
@@ -147,7 +147,7 @@ static void say_layer(const struct layer *layer, struct point *points, size_t co
         return;
     for (size_t i = 0; i < count; i++)
         points[i].y = isnan(layer->values[i]) ? 0 : layer->values[i];
-    struct buffer spark = {0};
+    struct buffer spark = {};
     plot_sparkline(&spark, points, count, SPARK_WIDTH);
     say("%-9s  %s  last %.0f, most %.0f", layer->title, buffer_text(&spark), points[count - 1].y,
         most);
@@ -203,7 +203,7 @@ static void put_activity(bool html, const json_t *activity)
     put_heading(html, heading);
     free(heading);
     put_pending(html, activity);
-    struct buffer ended = {0};
+    struct buffer ended = {};
     const char *state;
     const json_t *count;
     json_object_foreach (json_object_get(activity, "ended"), state, count)
@@ -228,10 +228,10 @@ static void put_actions(bool html, const json_t *summary)
 int handover_run(struct call *call)
 {
     bool html = call_has(call, "html");
-    json_t *summary = progress_ask(call, "/v1/summary", NULL, "Reading history");
+    json_t *summary = progress_ask(call, "/v1/summary", nullptr, "Reading history");
     if (!summary)
         return 0;
-    const json_t *health = api_ask(call, "GET", "/v1/health", NULL), *activity;
+    const json_t *health = api_ask(call, "GET", "/v1/health", nullptr), *activity;
     if (html)
         page_begin("qwarden hand-over");
     struct time_text since = field_time(summary, "since");

@@ -25,7 +25,7 @@ static const struct column columns[] = {
     {"JOBS", "jobs", .style = COLUMN_RIGHT},
     {"POLL", "poll", COLUMN_DURATION, COLUMN_RIGHT},
     {"LAST GOOD POLL", .write = write_age},
-    {0},
+    {},
 };
 
 static void show(const json_t *health)
@@ -61,6 +61,6 @@ const struct command health_command = {
              "jobs keep their last known state, their clocks stand still, and nothing is "
              "cancelled.\n"
              "Exits with 1 if the daemon finds that something is wrong.",
-    .examples = (const struct example[]){{"Is all well?", "qwarden health"}, {0}},
+    .examples = (const struct example[]){{"Is all well?", "qwarden health"}, {}},
     .run = run,
 };

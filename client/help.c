@@ -13,7 +13,7 @@ static const struct example first_steps[] = {
     {"Wait for a job, and give up on it only if it cannot start",
      "qwarden wait $(sbatch --parsable test.sh) --max-blocked 30m"},
     {"The flags of one command", "qwarden wait --help"},
-    {0},
+    {},
 };
 
 static void print_flags(const struct command *command)
@@ -46,7 +46,7 @@ static void print_overview(void)
         say_wrapped(lead, COMMAND_INDENT, commands[i]->summary);
         free(lead);
     }
-    print_flags(NULL);
+    print_flags(nullptr);
     say_wrapped("  --version", FLAG_INDENT, "show the version");
     print_examples(first_steps);
 }

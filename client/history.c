@@ -17,7 +17,7 @@ static const struct column columns[] = {
     {"OUTCOME", "outcome", .style = COLUMN_COLOURED},
     {"EVIDENCE", "evidence", .style = COLUMN_BELOW},
     {"NOTE", "note", .style = COLUMN_BELOW | COLUMN_IF_ANY},
-    {0},
+    {},
 };
 
 static const struct column csv_columns[] = {
@@ -25,11 +25,11 @@ static const struct column csv_columns[] = {
     {"attempt", "attempt"},        {"user", "user"},       {"name", "name"},
     {"policy", "policy"},          {"rule", "rule"},       {"limit", "limit"},
     {"elapsed", "elapsed"},        {"action", "action"},   {"outcome", "outcome"},
-    {"evidence", "evidence"},      {"note", "note"},       {0},
+    {"evidence", "evidence"},      {"note", "note"},       {},
 };
 
 static const char *const outcomes[] = {"reported", "sent",   "done", "spared",
-                                       "withheld", "failed", NULL};
+                                       "withheld", "failed", nullptr};
 
 static int run(struct call *call)
 {
@@ -64,15 +64,15 @@ const struct command history_command = {
             FILTER_POLICY,
             {"outcome", FLAG_WORDS, "OUTCOMES", "only with these outcomes", true, outcomes},
             FILTER_LIMIT,
-            {"csv", FLAG_SWITCH, NULL, "print CSV that is safe to open in a spreadsheet"},
-            {0},
+            {"csv", FLAG_SWITCH, nullptr, "print CSV that is safe to open in a spreadsheet"},
+            {},
         },
     .examples =
         (const struct example[]){
             {"What was cancelled in the last day", "qwarden history --since 24h --outcome done"},
             {"A week of one policy, for a spreadsheet",
              "qwarden history --policy tests --since 7d --csv > tests.csv"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -94,7 +93,7 @@ const char *http_header(const struct http *http, const char *name)
 {
     char *start = mem_printf("\n%s: ", name);
     const char *at = strcasestr(http->head.data, start);
-    at = at ? at + strlen(start) : NULL;
+    at = at ? at + strlen(start) : nullptr;
     free(start);
     return at;
 }
@@ -102,7 +101,7 @@ const char *http_header(const struct http *http, const char *name)
 int64_t http_header_number(const struct http *http, const char *name)
 {
     const char *value = http_header(http, name);
-    return value ? strtoll(value, NULL, 10) : -1;
+    return value ? strtoll(value, nullptr, 10) : -1;
 }
 
 /* A refusal can arrive before the request is all sent, so only reading reports a fault. */
@@ -129,7 +128,7 @@ int http_ask(struct http *http, const char *method, const char *target, const ch
     http->left = http->chunked ? 0 : http_header_number(http, "Content-Length");
     if (strncmp(head, "HTTP/1.", strlen("HTTP/1.")) != 0 || http->left < 0)
         return error_set(err, "its reply is not that of qwardend");
-    return (int)strtol(head + strcspn(head, " "), NULL, 10);
+    return (int)strtol(head + strcspn(head, " "), nullptr, 10);
 }
 
 int http_read(struct http *http, struct buffer *body, struct error *err)

@@ -69,24 +69,26 @@ static void put_command(const struct command *command, const struct flag *shared
 static void put_surroundings(void)
 {
     puts(".SH ENVIRONMENT");
-    put_item("QWARDEN_SOCKET", NULL, "stands for `--socket`");
-    put_item("QWARDEN_SERVER", NULL,
+    put_item("QWARDEN_SOCKET", nullptr, "stands for `--socket`");
+    put_item("QWARDEN_SERVER", nullptr,
              "stands for `--server`, unless a socket is named. USER is the account that the daemon "
              "runs as, by default " DEFAULT_ACCOUNT ", and PORT is by default " DEFAULT_PORT ".");
-    put_item("QWARDEN_MUNGE_SOCKET", NULL, "this host's munged, if it is not in its usual place");
-    put_item("NO_COLOR", NULL, "turns off colour, which is used only on a terminal");
-    put_item("TZ", NULL, "the zone in which times are read and shown");
+    put_item("QWARDEN_MUNGE_SOCKET", nullptr,
+             "this host's munged, if it is not in its usual place");
+    put_item("NO_COLOR", nullptr, "turns off colour, which is used only on a terminal");
+    put_item("TZ", nullptr, "the zone in which times are read and shown");
     puts(".SH FILES");
     put_text("Where no daemon is named, the first of these that answers is used.");
-    put_item("$XDG_RUNTIME_DIR/qwarden/qwarden.sock", NULL, "your own daemon");
-    put_item("$XDG_STATE_HOME/qwarden/HOST.sock", NULL,
+    put_item("$XDG_RUNTIME_DIR/qwarden/qwarden.sock", nullptr, "your own daemon");
+    put_item("$XDG_STATE_HOME/qwarden/HOST.sock", nullptr,
              "your own daemon, where it has no runtime folder; by default under ~/.local/state");
-    put_item(SYSTEM_SOCKET, NULL, "the system's daemon");
+    put_item(SYSTEM_SOCKET, nullptr, "the system's daemon");
     puts(".SH \"EXIT STATUS\"");
-    put_item("0", NULL, "success");
-    put_item("1", NULL, "bad news: a job is not known or has failed, or the daemon is not healthy");
-    put_item("2", NULL, "a wrong call");
-    put_item("3", NULL, "no daemon, or no permission");
+    put_item("0", nullptr, "success");
+    put_item("1", nullptr,
+             "bad news: a job is not known or has failed, or the daemon is not healthy");
+    put_item("2", nullptr, "a wrong call");
+    put_item("3", nullptr, "no daemon, or no permission");
     puts(".PP");
     put_text("`qwarden wait` has more, which are listed with it.");
     puts(".SH \"SEE ALSO\"\n.BR qwardend (8),\n.BR qwarden.yaml (5)");
@@ -94,7 +96,7 @@ static void put_surroundings(void)
 
 int main(void)
 {
-    struct flag *shared = command_flags(NULL);
+    struct flag *shared = command_flags(nullptr);
     printf(".TH QWARDEN 1 \"\" \"qwarden %s\"\n.nh\n.ad l\n", PACKAGE_VERSION);
     puts(".SH NAME\nqwarden \\- ask about batch jobs, wait for them, and set their limits");
     puts(".SH SYNOPSIS");
@@ -107,7 +109,7 @@ int main(void)
              "or is [D-]HH:MM:SS. A WHEN is a TIME ago, or a date such as yesterday or "
              "'2024-03-09 14:00'.");
     puts(".SH OPTIONS");
-    put_flags(shared, NULL);
+    put_flags(shared, nullptr);
     puts(".SH COMMANDS");
     for (size_t i = 0; commands[i]; i++)
         put_command(commands[i], shared);

@@ -33,7 +33,7 @@ static const struct column columns[] = {
     {"EXPECTED", .style = COLUMN_RIGHT, .write = write_expected},
     {"BY CHANCE", .write = write_chance},
     {"NOTE", .style = COLUMN_SHRINKS | COLUMN_IF_ANY, .write = write_ties},
-    {0},
+    {},
 };
 
 static int run(struct call *call)
@@ -61,12 +61,12 @@ const struct command nodes_command = {
             FILTER_CLUSTER,
             FILTER_USER,
             {"name", FLAG_TEXT, "GLOB", "only jobs with such a name", true},
-            {0},
+            {},
         },
     .examples =
         (const struct example[]){
             {"Is some node behind this week's slow runs?", "qwarden nodes --since 7d"},
-            {0},
+            {},
         },
     .run = run,
 };

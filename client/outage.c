@@ -25,7 +25,7 @@ void outage_endure(struct outage *outage, const struct call *call, int status, i
     sigset_t none;
     sigemptyset(&none);
     int64_t nap = MIN(SHORTEST_NAP + (now - outage->began) / 4, LONGEST_NAP);
-    ppoll(NULL, 0, &(struct timespec){.tv_nsec = nap * 1000000}, &none);
+    ppoll(nullptr, 0, &(struct timespec){.tv_nsec = nap * 1000000}, &none);
 }
 
 void outage_end(struct outage *outage)

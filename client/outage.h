@@ -4,10 +4,10 @@
 #include "client/call.h"
 #include "common/duration.h"
 
-#define OUTAGE_PATIENCE (10 * MINUTE)
+constexpr int64_t OUTAGE_PATIENCE = 10 * MINUTE;
 
 /* clang-format off */
-#define FLAG_RECONNECT {"reconnect", FLAG_DURATION, "TIME", "how long to wait for a daemon that has gone away (10m)", false, NULL}
+#define FLAG_RECONNECT {"reconnect", FLAG_DURATION, "TIME", "how long to wait for a daemon that has gone away (10m)", false, nullptr}
 /* clang-format on */
 
 struct outage {

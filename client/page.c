@@ -36,7 +36,7 @@ static const char head[] =
 
 void page_text(const char *text)
 {
-    struct buffer plain = {0};
+    struct buffer plain = {};
     text_plain(&plain, text);
     for (const char *at = buffer_text(&plain); *at; at++) {
         if (strchr("<>&\"'", *at))
@@ -121,7 +121,7 @@ static bool is_shown(const struct column *column, const json_t *rows)
 {
     if (!(column->style & (COLUMN_IF_ANY | COLUMN_IF_VARIED)))
         return true;
-    struct buffer first = {0}, cell = {0};
+    struct buffer first = {}, cell = {};
     const char *dull =
         column->style & COLUMN_IF_VARIED ? cell_of(column, json_array_get(rows, 0), &first) : "";
     bool shown = false;
@@ -143,7 +143,7 @@ void page_table(const struct column *columns, const json_t *rows)
 {
     if (!json_array_size(rows))
         return;
-    const struct column **shown = NULL;
+    const struct column **shown = nullptr;
     size_t count = 0;
     for (const struct column *column = columns; column->title; column++)
         if (is_shown(column, rows))
@@ -151,7 +151,7 @@ void page_table(const struct column *columns, const json_t *rows)
     fputs("<div class=\"wide\"><table>\n<tr>", stdout);
     for (size_t i = 0; i < count; i++)
         put_cell("th", shown[i], shown[i]->title);
-    struct buffer cell = {0};
+    struct buffer cell = {};
     for (size_t row = 0; row < json_array_size(rows); row++) {
         fputs("</tr>\n<tr>", stdout);
         for (size_t i = 0; i < count; i++)

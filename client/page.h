@@ -5,12 +5,12 @@
 #include "client/table.h"
 
 /* The title is also the first heading. */
-void page_begin(const char *format, ...) PRINTF(1, 2);
+PRINTF(1, 2) void page_begin(const char *format, ...);
 void page_end(void);
 
 /* `level` is 2 or 3. */
-void page_heading(int level, const char *format, ...) PRINTF(2, 3);
-void page_paragraph(const char *format, ...) PRINTF(1, 2);
+PRINTF(2, 3) void page_heading(int level, const char *format, ...);
+PRINTF(1, 2) void page_paragraph(const char *format, ...);
 /* A paragraph that stands out, after a label in bold. */
 void page_callout(const char *label, const char *text);
 /* One line of a list of facts. An empty value is left out. */

@@ -12,7 +12,7 @@
 enum { WIDTH = 860, HEIGHT = 300, LEFT = 80, RIGHT = 52, TOP = 28, BOTTOM = 44, ROW = 24 };
 enum { TICKS = 6 };
 /* Bars overlap by this many pixels, or rounding would leave lines between them. */
-#define SEAM 0.15
+constexpr double SEAM = 0.15;
 
 static const char *const tone_names[] = {"plain", "good", "bad", "idle", "warm"};
 
@@ -45,7 +45,7 @@ static double tick_step(const struct axis *axis)
 /* Moments are ticked at round local times. */
 static double first_tick(const struct axis *axis, double step)
 {
-    struct tm local = {0};
+    struct tm local = {};
     if (axis->unit == UNIT_MOMENT)
         localtime_r(&(time_t){(time_t)axis->low}, &local);
     double tick = (double)(int64_t)((axis->low + local.tm_gmtoff) / step) * step - local.tm_gmtoff;

@@ -3,8 +3,6 @@
 
 #include "common/buffer.h"
 
-#include <stdbool.h>
-
 enum tone { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_IDLE, TONE_WARM };
 
 enum axis_unit {

@@ -16,7 +16,7 @@ PRINTF(3, 0) static void put_line(FILE *to, const char *lead, const char *format
     char *text;
     if (vasprintf(&text, format, args) < 0)
         abort();
-    struct buffer line = {0};
+    struct buffer line = {};
     buffer_puts(&line, lead);
     text_plain(&line, text);
     buffer_puts(&line, "\n");
@@ -87,7 +87,7 @@ void say_heading(const char *heading)
 
 void say_wrapped(const char *lead, int indent, const char *text)
 {
-    struct buffer plain = {0};
+    struct buffer plain = {};
     text_plain(&plain, text);
     buffer_text(&plain);
     int width = terminal_width(), column = printf("%-*s", indent, lead);

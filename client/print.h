@@ -3,23 +3,20 @@
 
 #include "common/mem.h"
 
-#include <stdbool.h>
-#include <stdnoreturn.h>
-
 /* Beside 0, and 1 for an answer that is bad news. */
 enum { EXIT_USAGE = 2, EXIT_NO_DAEMON = 3 };
 
 /* A line on stdout. */
-void say(const char *format, ...) PRINTF(1, 2);
+PRINTF(1, 2) void say(const char *format, ...);
 /* A line on stderr, after "qwarden: ". */
-void remark(const char *format, ...) PRINTF(1, 2);
+PRINTF(1, 2) void remark(const char *format, ...);
 /* A remark, and the end of the process. */
-noreturn void fail(int status, const char *format, ...) PRINTF(2, 3);
+[[noreturn]] PRINTF(2, 3) void fail(int status, const char *format, ...);
 /* Flushes stdout and ends the process; a success becomes 1 if the output was not all written. */
-noreturn void finish(int status);
+[[noreturn]] void finish(int status);
 
 /* Shows or replaces a line on stderr, if that is a terminal. Wipe it before any other output. */
-void ticker_show(const char *format, ...) PRINTF(1, 2);
+PRINTF(1, 2) void ticker_show(const char *format, ...);
 void ticker_wipe(void);
 
 /* An empty line, and a heading that is bold on a terminal. */

@@ -28,7 +28,7 @@ static int take_preamble(struct buffer *text, const char *doing, struct error *e
     int status = 0;
     for (const char *end;
          !status && is_preamble(text) && (end = strchr(buffer_text(text), '\n'));) {
-        json_t *line = json_loadb(text->data, end - text->data, 0, NULL);
+        json_t *line = json_loadb(text->data, end - text->data, 0, nullptr);
         if (field_known(line, "error")) {
             status = api_exit_status((int)field_number(line, "status"));
             error_format(err, "%s", field_text(line, "error"));
@@ -46,7 +46,7 @@ int progress_stream(struct call *call, const char *path, json_t *body, const cha
                     void (*take)(void *context, const char *bytes, size_t length), void *context,
                     struct error *err)
 {
-    struct buffer target = target_of(call, path), text = {0};
+    struct buffer target = target_of(call, path), text = {};
     target_add(&target, "progress", "1");
     struct http *stream = api_stream(call, body ? "POST" : "GET", buffer_text(&target), body);
     bool begun = false;
@@ -77,8 +77,8 @@ static void gather(void *text, const char *bytes, size_t length)
 
 json_t *progress_ask(struct call *call, const char *path, json_t *body, const char *doing)
 {
-    struct buffer text = {0};
-    json_t *reply = NULL;
+    struct buffer text = {};
+    json_t *reply = nullptr;
     json_error_t fault;
     struct error err;
     int status = progress_stream(call, path, body, doing, gather, &text, &err);

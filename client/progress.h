@@ -10,7 +10,7 @@ int progress_stream(struct call *call, const char *path, json_t *body, const cha
                     void (*take)(void *context, const char *bytes, size_t length), void *context,
                     struct error *err);
 /* For a reply in JSON, which the caller frees. Any fault ends the process. With --json it is
- * printed instead, and NULL is given. */
+ * printed instead, and nullptr is given. */
 json_t *progress_ask(struct call *call, const char *path, json_t *body, const char *doing);
 
 /* As ticker_show, with a percentage. */

@@ -21,7 +21,7 @@ static const struct column rule_columns[] = {
     {"PENDING", "pending", .style = COLUMN_RIGHT},
     {"CANCELLED", "cancelled", .style = COLUMN_RIGHT},
     {"LEFT", "left", .style = COLUMN_RIGHT},
-    {0},
+    {},
 };
 
 static const struct column trip_columns[] = {
@@ -31,7 +31,7 @@ static const struct column trip_columns[] = {
     {"DUE", "due", .style = COLUMN_RIGHT},
     {"IN THE HOUR BEFORE", "past_hour", .style = COLUMN_RIGHT},
     {"MAX_ACTIONS", "max_actions", .style = COLUMN_RIGHT},
-    {0},
+    {},
 };
 
 static const struct column due_job_columns[] = {
@@ -45,19 +45,19 @@ static const struct column due_job_columns[] = {
     {"ACTION", "action"},
     {"IN FACT", "fate"},
     {"NOTE", "note", .style = COLUMN_BELOW | COLUMN_IF_ANY},
-    {0},
+    {},
 };
 
 static json_t *read_file(const char *path)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    char *bytes = mem_resize(NULL, FILE_MAX + 1);
+    char *bytes = mem_resize(nullptr, FILE_MAX + 1);
     size_t length = file ? fread(bytes, 1, FILE_MAX + 1, file) : 0;
     if (!file || ferror(file))
         fail(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
     if (length > FILE_MAX)
         fail(EXIT_USAGE, "%s is larger than 1 MiB", path);
-    json_t *text = memchr(bytes, 0, length) ? NULL : json_stringn(bytes, length);
+    json_t *text = memchr(bytes, 0, length) ? nullptr : json_stringn(bytes, length);
     if (!text)
         fail(EXIT_USAGE, "%s is not UTF-8; save the file as plain UTF-8 text", path);
     fclose(file);
@@ -140,12 +140,12 @@ const struct command replay_command = {
             FILTER_QUEUE,
             FILTER_USER,
             FILTER_LIMIT,
-            {0},
+            {},
         },
     .examples =
         (const struct example[]){
             {"Try new limits on the last week", "qwarden replay --config new.yaml --since 7d"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -18,7 +18,7 @@ static const struct column csv_columns[] = {
     {"seconds", "seconds"},
     {"baseline", "baseline"},
     {"slow", "slow"},
-    {0},
+    {},
 };
 
 static void print_steps(const json_t *reply)
@@ -85,16 +85,16 @@ const struct command report_command = {
             FILTER_SINCE("only since then; for the hand-over, 24h by default"),
             FILTER_CLUSTER,
             FILTER_USER,
-            {"html", FLAG_SWITCH, NULL, "print one self-contained page"},
-            {"csv", FLAG_SWITCH, NULL, "print the jobs' steps as CSV"},
-            {0},
+            {"html", FLAG_SWITCH, nullptr, "print one self-contained page"},
+            {"csv", FLAG_SWITCH, nullptr, "print the jobs' steps as CSV"},
+            {},
         },
     .examples =
         (const struct example[]){
             {"A page to attach to a ticket", "qwarden report 4711 4712 --html > slow.html"},
             {"The jobs of one workflow", "qwarden report --label session=re.0042"},
             {"What happened overnight", "qwarden report --since 'yesterday 18:00'"},
-            {0},
+            {},
         },
     .run = run,
 };

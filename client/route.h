@@ -18,7 +18,7 @@ void route_destroy(struct route *route);
 
 /* A connected socket, or -1. */
 int route_connect(struct route *route, struct error *err);
-/* The place that answered, or NULL if none has yet. */
+/* The place that answered, or nullptr if none has yet. */
 const char *route_name(const struct route *route);
 /* Whether the daemon is reached by TCP, and if so the account that it runs as. */
 bool route_is_remote(const struct route *route, uid_t *daemon_uid);

@@ -4,7 +4,6 @@
 
 #include "common/mem.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@ struct reader {
     struct member {
         const char *text; /* "name":value */
         size_t length;
-    } * members;
+    } *members;
     size_t count;
 };
 
@@ -23,15 +22,15 @@ static bool ends_member(const char *at)
     return *at == ',' || *at == '}';
 }
 
-/* Gives where the member ends, or NULL if it is malformed. */
+/* Gives where the member ends, or nullptr if it is malformed. */
 static const char *read_member(struct reader *reader, struct member *last, const char *at)
 {
     if (last->length && strncmp(at, last->text, last->length) == 0 &&
         ends_member(at + last->length))
         return at + last->length;
-    const char *quote = *at == '"' ? strchr(at + 1, '"') : NULL;
+    const char *quote = *at == '"' ? strchr(at + 1, '"') : nullptr;
     if (!quote || quote[1] != ':')
-        return NULL;
+        return nullptr;
     json_error_t read;
     json_t *value = json_loadb(quote + 2, reader->end - quote - 2,
                                JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &read);
@@ -39,14 +38,14 @@ static const char *read_member(struct reader *reader, struct member *last, const
     int status = json_object_set_new_nocheck(reader->row, name, value);
     free(name);
     *last = (struct member){at, quote + 2 + read.position - at};
-    return status == 0 && ends_member(at + last->length) ? at + last->length : NULL;
+    return status == 0 && ends_member(at + last->length) ? at + last->length : nullptr;
 }
 
 static const char *read_row(struct reader *reader, const char *at)
 {
     for (size_t i = 0; at && *at != '}'; i++) {
         if (i == reader->count)
-            APPEND(reader->members, reader->count) = (struct member){0};
+            APPEND(reader->members, reader->count) = (struct member){};
         at = read_member(reader, &reader->members[i], at + 1);
     }
     return at;

@@ -50,7 +50,7 @@ static const struct column reason_columns[] = {
     {"LONGEST", "longest", COLUMN_DURATION, COLUMN_RIGHT},
     {"STILL PENDING", .style = COLUMN_IF_ANY, .write = write_pending},
     {"CUT SHORT", .style = COLUMN_IF_ANY, .write = write_cut_short},
-    {0},
+    {},
 };
 
 static const struct column limit_columns[] = {
@@ -62,7 +62,7 @@ static const struct column limit_columns[] = {
     {"STILL PENDING", .style = COLUMN_IF_ANY, .write = write_pending},
     {"CUT SHORT", .style = COLUMN_IF_ANY, .write = write_cut_short},
     {"NOTE", "note", .style = COLUMN_BELOW | COLUMN_IF_ANY},
-    {0},
+    {},
 };
 
 /* The figures of the waits that ended in a start have columns of their own. */
@@ -77,7 +77,7 @@ static void print_rows(const struct column *columns, json_t *rows)
 
 static int run(struct call *call)
 {
-    json_t *reply = progress_ask(call, "/v1/stats", NULL, "Reading history");
+    json_t *reply = progress_ask(call, "/v1/stats", nullptr, "Reading history");
     if (!reply)
         return 0;
     window_say(reply);
@@ -106,12 +106,12 @@ const struct command stats_command = {
                                    FILTER_CLUSTER,
                                    FILTER_QUEUE,
                                    FILTER_USER,
-                                   {0}},
+                                   {}},
     .examples =
         (const struct example[]){
             {"From all the history that is kept", "qwarden stats"},
             {"Limits for the tests in one queue", "qwarden stats --user ci --queue debug"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -27,7 +27,7 @@ static void anchor_workdir(struct call *call)
     const char *typed = call_text(call, "workdir");
     if (!typed || *typed == '/' || *typed == '*')
         return;
-    char *folder = realpath(typed, NULL), *here = folder ? NULL : realpath(".", NULL);
+    char *folder = realpath(typed, nullptr), *here = folder ? nullptr : realpath(".", nullptr);
     if (!folder && !here)
         fail(EXIT_USAGE, "the current folder is gone; give --workdir from the root");
     if (!folder)
@@ -44,9 +44,9 @@ static int run(struct call *call)
     struct buffer target = target_of(call, "/v1/jobs");
     if (!call_has(call, "json"))
         target_add(&target, "fields", JOB_COLUMN_FIELDS);
-    api_fetch(call, "GET", buffer_text(&target), NULL);
+    api_fetch(call, "GET", buffer_text(&target), nullptr);
     buffer_free(&target);
-    const json_t *reply = NULL, *id;
+    const json_t *reply = nullptr, *id;
     if (!api_print_json(call))
         reply = show(call);
     else if (call_operand(call, 0))
@@ -77,7 +77,7 @@ const struct command status_command = {
             {"label", FLAG_TEXTS, "KEY[=VALUE]", "only with this label", true},
             FILTER_SINCE("only those that had not ended by then: 24h, yesterday, 2024-03-09"),
             FILTER_LIMIT,
-            {0},
+            {},
         },
     .examples =
         (const struct example[]){
@@ -86,7 +86,7 @@ const struct command status_command = {
             {"The jobs of one pipeline", "qwarden status --label pipeline=4711"},
             {"Last night's failures",
              "qwarden status --state failed,timeout --since 'yesterday 18:00'"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -10,7 +10,7 @@ enum { SPARKLINE_WIDTH = 40 };
 
 struct point *steps_points(const json_t *run, size_t *count)
 {
-    struct point *points = NULL;
+    struct point *points = nullptr;
     const json_t *step;
     double base = 0, last = 0;
     *count = 0;
@@ -59,7 +59,7 @@ void write_present_speed(struct buffer *out, const json_t *run)
 void say_output(const json_t *job, int indent)
 {
     const json_t *run = json_object_get(job, "run"), *line;
-    struct buffer text = {0};
+    struct buffer text = {};
     write_sparkline(&text, run);
     if (text.length) {
         buffer_puts(&text, " ");

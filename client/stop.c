@@ -26,7 +26,7 @@ static void mask(int how, int number)
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
-    sigprocmask(how, &set, NULL);
+    sigprocmask(how, &set, nullptr);
 }
 
 void stop_catch(void)
@@ -34,11 +34,11 @@ void stop_catch(void)
     static const int numbers[] = {SIGTERM, SIGINT, SIGHUP, PARENT_SIGNAL};
     for (size_t i = 0; i < COUNT(numbers); i++) {
         struct sigaction before;
-        sigaction(numbers[i], NULL, &before);
+        sigaction(numbers[i], nullptr, &before);
         if (before.sa_handler == SIG_IGN && numbers[i] != PARENT_SIGNAL)
             continue;
         mask(SIG_BLOCK, numbers[i]);
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, nullptr);
     }
     parent = getppid();
     prctl(PR_SET_PDEATHSIG, PARENT_SIGNAL);

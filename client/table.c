@@ -186,7 +186,7 @@ static void add_cell(struct buffer *line, const char *cell, int room, bool right
 static void print_rows(const struct table *table, bool on_terminal)
 {
     bool coloured = terminal_has_colour();
-    struct buffer line = {0};
+    struct buffer line = {};
     const char *cell = table->cells.data;
     for (size_t row = 0; row <= table->row_count; row++) {
         const char *below = cell;

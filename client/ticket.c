@@ -71,7 +71,7 @@ static const struct column like_columns[] = {
     {"STATE", "state"},
     {"TIME", "seconds", COLUMN_DURATION, COLUMN_RIGHT},
     {"NODES", "nodes", .style = COLUMN_SHRINKS | COLUMN_IF_ANY},
-    {0},
+    {},
 };
 
 static void put_like_runs(const struct sheet *sheet, const json_t *job, bool slow)
@@ -143,7 +143,7 @@ static size_t add_states(struct span *spans, const json_t *job, double now)
 static void draw_timeline(const json_t *job)
 {
     struct span spans[SPANS_MAX + 3];
-    double now = field_known(job, "ended") ? field_real(job, "ended") : (double)time(NULL);
+    double now = field_known(job, "ended") ? field_real(job, "ended") : (double)time(nullptr);
     double started = field_real(job, "started");
     size_t count = add_states(spans, job, now);
     const json_t *finding;
@@ -172,7 +172,7 @@ static void draw_steps(const json_t *run)
     char *title = mem_printf("- - baseline, %s", field_duration(run, "baseline").text);
     struct point *points = steps_points(run, &plot.count);
     plot.points = points;
-    plot.level_title = plot.level > 0 ? title : NULL;
+    plot.level_title = plot.level > 0 ? title : nullptr;
     if (plot.count)
         page_heading(3, "Steps");
     plot_draw(&plot);

@@ -2,6 +2,5 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 
 void ticket_print(const json_t *reply, bool html);

@@ -70,8 +70,8 @@ static const char *read_form(const char *text, const char *form, struct tm *fiel
 {
     const char *end = strptime(text, form, fields);
     if (end && text_equal(form, "%Y%m%d") && strspn(text, "0123456789") != strlen("YYYYMMDD"))
-        return NULL;
-    return end && *form && isdigit((unsigned char)*end) ? NULL : end;
+        return nullptr;
+    return end && *form && isdigit((unsigned char)*end) ? nullptr : end;
 }
 
 /* Reads what follows the date in `fields`. */

@@ -27,12 +27,12 @@ struct test {
     struct scanner *scanner;
     int64_t matches, numbers[3]; /* lines that gave each of `groups` */
     json_t *shown;
-    struct line last; /* its text is NULL once it is shown */
+    struct line last; /* its text is nullptr once it is shown */
     struct progress last_progress;
     struct series steps;
 };
 
-static const char *const groups[] = {"seconds", "done", "total", "nodes", NULL};
+static const char *const groups[] = {"seconds", "done", "total", "nodes", nullptr};
 
 static int64_t count_lines(const char *from, const char *end)
 {
@@ -62,7 +62,7 @@ static void show_last(struct test *test)
     }
     json_array_remove(test->shown, SHOWN_FIRST);
     json_array_append_new(test->shown, row);
-    test->last.text = NULL;
+    test->last.text = nullptr;
 }
 
 static void on_progress(struct scan *scan, const struct line *line, const struct progress *progress)
@@ -79,9 +79,8 @@ static void on_progress(struct scan *scan, const struct line *line, const struct
         series_add(&test->steps, &(struct step){test->matches, 1, progress->seconds});
 }
 
-static void on_fatal(struct scan *scan, const struct line *line, size_t pattern)
+static void on_fatal(struct scan *scan, const struct line *line, size_t)
 {
-    (void)pattern;
     on_progress(scan, line, &(struct progress){-1, -1, -1});
 }
 
@@ -89,8 +88,8 @@ static struct test test_of(const struct source *source, enum key key, const char
 {
     struct error err;
     bool fatal = key == KEY_FATAL_OUTPUT;
-    struct scanner *scanner =
-        scanner_new((const char *[]){fatal ? pattern : NULL, NULL}, fatal ? NULL : pattern, &err);
+    struct scanner *scanner = scanner_new((const char *[]){fatal ? pattern : nullptr, nullptr},
+                                          fatal ? nullptr : pattern, &err);
     if (!scanner)
         fail(EXIT_USAGE, "%s", err.text);
     return (struct test){{on_fatal, on_progress}, source, keys[key].name, pattern, scanner,
@@ -153,7 +152,7 @@ static json_t *result_of(struct test *test)
     for (size_t i = 0; i < test->steps.count; i++)
         json_array_append_new(steps, json_pack("{sfsf}", "step", test->steps.steps[i].number,
                                                "seconds", test->steps.steps[i].seconds));
-    struct buffer pattern = {0};
+    struct buffer pattern = {};
     text_repair(&pattern, test->pattern, strlen(test->pattern));
     double typical = steps_typical(test->steps.steps, test->steps.count);
     json_t *result =
@@ -174,7 +173,7 @@ static const struct column columns[] = {
     {"TOTAL", "total", .style = COLUMN_RIGHT | COLUMN_IF_ANY},
     {"NODES", "nodes", .style = COLUMN_SHRINKS | COLUMN_IF_ANY},
     {"TEXT", "text", .style = COLUMN_SHRINKS},
-    {0},
+    {},
 };
 
 static void say_result(const json_t *result)
@@ -184,7 +183,7 @@ static void say_result(const json_t *result)
         field_text(result, "pattern"), matches, plural(matches),
         matches > SHOWN_FIRST + 1 ? "; these are the first and the last" : "");
     table_print(columns, json_object_get(result, "lines"));
-    struct buffer sparkline = {0};
+    struct buffer sparkline = {};
     write_sparkline(&sparkline, result);
     if (sparkline.length)
         say("A step usually took %s: %s", field_duration(result, "typical").text,
@@ -200,7 +199,7 @@ static void say_result(const json_t *result)
 static int run(struct call *call)
 {
     static struct source source;
-    struct test *tests = NULL;
+    struct test *tests = nullptr;
     size_t count = 0;
     const json_t *pattern;
     FIELD_FOREACH (call->values, "fatal_output", pattern)
@@ -249,7 +248,7 @@ const struct command try_command = {
              "qwarden try cpl.log --progress 'avg dt = *[0-9.]+ dt = *(?<seconds>[0-9.]+)'"},
             {"Would this have caught the hang?",
              "qwarden try run.out --fatal-output 'MUSPI_GIBarrierPollWithTimeout failed'"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -18,12 +18,12 @@ const struct command upcoming_command = {
     .summary = "list the actions that will be due if nothing changes",
     .about = "Lists the rules whose clocks are running, soonest first, with what holds back those "
              "that are due already.",
-    .flags = (const struct flag[]){FILTER_CLUSTER, FILTER_USER, FILTER_POLICY, FILTER_LIMIT, {0}},
+    .flags = (const struct flag[]){FILTER_CLUSTER, FILTER_USER, FILTER_POLICY, FILTER_LIMIT, {}},
     .examples =
         (const struct example[]){
             {"The next ten", "qwarden upcoming --limit 10"},
             {"What one policy is about to do", "qwarden upcoming --policy tests"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -43,7 +43,7 @@ const struct column job_columns[] = {
     {"VERDICT", "verdict", .style = COLUMN_COLOURED | COLUMN_IF_ANY},
     {"REASON", "reason", .style = COLUMN_IF_ANY},
     {"NOTE", .style = COLUMN_SHRINKS | COLUMN_IF_ANY | COLUMN_SPARE, .write = write_note},
-    {0},
+    {},
 };
 
 void write_due(struct buffer *cell, const json_t *rule)
@@ -74,7 +74,7 @@ const struct column due_columns[] = {
     {"ACTION", "action"},
     {"EVIDENCE", "evidence", .style = COLUMN_BELOW | COLUMN_IF_ANY},
     {"NOTE", .style = COLUMN_BELOW | COLUMN_IF_ANY, .write = write_hindrance},
-    {0},
+    {},
 };
 
 void remark_more(const json_t *reply)
@@ -122,7 +122,7 @@ int run_removal(struct call *call, const char *path, const char *one, const char
 {
     struct buffer target = target_of(call, path);
     long long removed =
-        field_number(api_ask(call, "DELETE", buffer_text(&target), NULL), "removed");
+        field_number(api_ask(call, "DELETE", buffer_text(&target), nullptr), "removed");
     buffer_free(&target);
     if (!api_print_json(call))
         say("Removed %lld %s.", removed, removed == 1 ? one : many);

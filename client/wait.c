@@ -16,9 +16,9 @@
 enum { EXIT_TIMED_OUT = 124 };
 
 /* A request lasts no longer than this, so that a frozen daemon is noticed. */
-#define LONGEST_ASK (5 * MINUTE)
+constexpr int64_t LONGEST_ASK = 5 * MINUTE;
 /* The time that the daemon has to answer beyond what it was asked to wait. */
-#define ANSWER_TIME (30 * SECOND)
+constexpr int64_t ANSWER_TIME = 30 * SECOND;
 
 struct waiting {
     struct call *call;
@@ -51,7 +51,7 @@ static json_t *unfinished_ids(const struct waiting *waiting)
     return ids;
 }
 
-static noreturn void cancel_and_stop(struct waiting *waiting)
+[[noreturn]] static void cancel_and_stop(struct waiting *waiting)
 {
     json_t *body = json_pack("{s:o, s:b, s:s}", "id", unfinished_ids(waiting), "cancel", true,
                              "action", "cancel");
@@ -96,7 +96,7 @@ static void place_watch(struct waiting *waiting)
 
 static void show_change(struct waiting *waiting, const json_t *job)
 {
-    struct buffer standing = {0};
+    struct buffer standing = {};
     write_standing(&standing, job);
     if (field_true(job, "stale"))
         buffer_puts(&standing, ", as last seen: the cluster is stale");
@@ -119,8 +119,8 @@ static int ask(struct waiting *waiting, struct error *err)
     target_add(&target, "seen", waiting->reply ? field_text(waiting->reply, "version") : "0");
     if (waiting->reply)
         target_add_number(&target, "since", field_number(waiting->reply, "since"));
-    int status =
-        api_try(waiting->call, "GET", buffer_text(&target), NULL, now + timeout + ANSWER_TIME, err);
+    int status = api_try(waiting->call, "GET", buffer_text(&target), nullptr,
+                         now + timeout + ANSWER_TIME, err);
     buffer_free(&target);
     return status;
 }
@@ -196,13 +196,13 @@ const struct command wait_command = {
     .flags =
         (const struct flag[]){
             {"timeout", FLAG_DURATION, "TIME", "stop waiting after this long, and leave the jobs"},
-            {"cancel_on_signal", FLAG_SWITCH, NULL,
+            {"cancel_on_signal", FLAG_SWITCH, nullptr,
              "cancel the jobs on TERM, INT or HUP, or if the parent process dies"},
-            {"quiet", FLAG_SWITCH, NULL, "do not show changes"},
+            {"quiet", FLAG_SWITCH, nullptr, "do not show changes"},
             FLAG_RECONNECT,
             FLAG_CLUSTER,
             FLAG_LABEL,
-            {0},
+            {},
         },
     .keys = ALL_KEYS,
     .examples =
@@ -211,7 +211,7 @@ const struct command wait_command = {
              "qwarden wait $(sbatch --parsable test.sh) --max-blocked 30m"},
             {"Two shards, which must not outlive the CI runner",
              "qwarden wait 4711 4712 --cancel-on-signal"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -10,7 +10,7 @@
 
 json_t *watch_body(const struct call *call)
 {
-    json_t *body = call_body(call, (const char *[]){"cluster", NULL});
+    json_t *body = call_body(call, (const char *[]){"cluster", nullptr});
     if (!call_has(call, "label"))
         return body;
     json_t *labels = json_object(), *label;
@@ -61,12 +61,12 @@ static const struct column columns[] = {
     {"BOUND", "bound"},
     {"SETTINGS", .style = COLUMN_SHRINKS, .write = write_settings},
     {"LABELS", .style = COLUMN_SHRINKS | COLUMN_IF_ANY, .write = write_labels},
-    {0},
+    {},
 };
 
 static int list_watches(struct call *call)
 {
-    const json_t *reply = api_ask(call, "GET", "/v1/watches", NULL);
+    const json_t *reply = api_ask(call, "GET", "/v1/watches", nullptr);
     if (!api_print_json(call) && !table_print(columns, json_object_get(reply, "watches")))
         remark("no watches");
     return 0;
@@ -113,8 +113,8 @@ const struct command watch_command = {
         (const struct flag[]){
             FLAG_CLUSTER,
             FLAG_LABEL,
-            {"list", FLAG_SWITCH, NULL, "list your watches instead"},
-            {0},
+            {"list", FLAG_SWITCH, nullptr, "list your watches instead"},
+            {},
         },
     .keys = ALL_KEYS,
     .examples =
@@ -123,7 +123,7 @@ const struct command watch_command = {
             {"Cancel a job that hangs after an error",
              "qwarden watch 4711 --fatal-output 'MPI_ABORT' --max-silence 1h"},
             {"Label jobs, to find them later", "qwarden watch 4711 4712 --label pipeline=88"},
-            {0},
+            {},
         },
     .run = run_watch,
 };
@@ -136,7 +136,7 @@ const struct command unwatch_command = {
     .operands = "ID...",
     .least = 1,
     .most = MANY,
-    .flags = (const struct flag[]){FLAG_CLUSTER, {0}},
-    .examples = (const struct example[]){{"Let it wait after all", "qwarden unwatch 4711"}, {0}},
+    .flags = (const struct flag[]){FLAG_CLUSTER, {}},
+    .examples = (const struct example[]){{"Let it wait after all", "qwarden unwatch 4711"}, {}},
     .run = run_unwatch,
 };

@@ -4,7 +4,7 @@
 #include "client/call.h"
 
 /* clang-format off */
-#define FLAG_LABEL {"label", FLAG_TEXTS, "KEY=VALUE", "label the jobs; KEY= removes the label", false, NULL}
+#define FLAG_LABEL {"label", FLAG_TEXTS, "KEY=VALUE", "label the jobs; KEY= removes the label", false, nullptr}
 /* clang-format on */
 
 /* A new body for POST /v1/watches, from the call's ids, cluster, labels and keys. */

@@ -70,7 +70,7 @@ static void say_standing(const json_t *job, struct buffer *text)
 
 static void say_facts(const json_t *job)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     say_identity(job, &text);
     say_standing(job, &text);
     const json_t *finding;
@@ -115,7 +115,7 @@ static const struct column rule_columns[] = {
     {"ACTION", "action"},
     {"DUE", .write = write_due},
     {"NOTE", .style = COLUMN_BELOW | COLUMN_IF_ANY, .write = write_hindrance},
-    {0},
+    {},
 };
 
 static const struct column history_columns[] = {
@@ -124,17 +124,17 @@ static const struct column history_columns[] = {
     {"STATE", "state", .style = COLUMN_COLOURED},
     {"VERDICT", "verdict", .style = COLUMN_COLOURED | COLUMN_IF_ANY},
     {"REASON", "reason", .style = COLUMN_SHRINKS | COLUMN_IF_ANY},
-    {0},
+    {},
 };
 
 static int run(struct call *call)
 {
-    struct buffer target = {0};
+    struct buffer target = {};
     buffer_puts(&target, "/v1/jobs/");
     target_encode(&target, call_has(call, "cluster") ? call_text(call, "cluster") : "-");
     buffer_puts(&target, "/");
     target_encode(&target, call_operand(call, 0));
-    const json_t *job = api_ask(call, "GET", buffer_text(&target), NULL);
+    const json_t *job = api_ask(call, "GET", buffer_text(&target), nullptr);
     buffer_free(&target);
     if (api_print_json(call))
         return 0;
@@ -157,13 +157,13 @@ const struct command why_command = {
     .operands = "ID",
     .least = 1,
     .most = 1,
-    .flags = (const struct flag[]){FLAG_CLUSTER, {0}},
+    .flags = (const struct flag[]){FLAG_CLUSTER, {}},
     .examples =
         (const struct example[]){
             {"Was it qwarden that killed this job?", "qwarden why 4711"},
             {"One task of an array, on one of several clusters",
              "qwarden why 4711_3 --cluster cori"},
-            {0},
+            {},
         },
     .run = run,
 };

@@ -30,7 +30,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    int length = vsnprintf(NULL, 0, format, args);
+    int length = vsnprintf(nullptr, 0, format, args);
     va_end(args);
     if (length < 0)
         return;
@@ -51,12 +51,12 @@ char *buffer_take(struct buffer *buffer)
 {
     buffer_text(buffer);
     char *text = buffer->data;
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
     return text;
 }
 
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }

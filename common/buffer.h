@@ -26,7 +26,7 @@ static inline void buffer_puts(struct buffer *buffer, const char *text)
 }
 
 void buffer_number(struct buffer *buffer, long long number);
-void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF(2, 3);
+PRINTF(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
 /* The text so far, valid until the next change. */
 const char *buffer_text(struct buffer *buffer);
 /* The text, for the caller to free; the buffer is empty again. */

@@ -11,7 +11,7 @@
 static const char *const unit_names[] = {"w",    "week",   "weeks",   "d",       "day",   "days",
                                          "h",    "hr",     "hrs",     "hour",    "hours", "m",
                                          "min",  "mins",   "minute",  "minutes", "s",     "sec",
-                                         "secs", "second", "seconds", "ms",      NULL};
+                                         "secs", "second", "seconds", "ms",      nullptr};
 
 static int64_t unit_size(const char *name)
 {

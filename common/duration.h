@@ -5,11 +5,11 @@
 
 #include <stdint.h>
 
-#define SECOND INT64_C(1000)
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
-#define DAY (24 * HOUR)
-#define DURATION_MAX (36500 * DAY)
+constexpr int64_t SECOND = 1000;
+constexpr int64_t MINUTE = 60 * SECOND;
+constexpr int64_t HOUR = 60 * MINUTE;
+constexpr int64_t DAY = 24 * HOUR;
+constexpr int64_t DURATION_MAX = 36500 * DAY;
 
 /* Reads `90s`, `1h30m`, `1.5 hours` or `[D-]HH:MM:SS`. A bare number is refused. */
 int duration_parse(const char *text, int64_t *duration, struct error *err);

@@ -106,7 +106,7 @@ void emit_bool(struct buffer *out, const char *key, bool value)
 
 void emit_json(struct buffer *out, const char *key, const json_t *value)
 {
-    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
+    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY) : nullptr;
     emit_raw(out, key, text ? text : "null");
     free(text);
 }

@@ -38,7 +38,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 int error_unknown(struct error *err, const char *what, const char *word, const char *const *known)
 {
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     size_t least = SIZE_MAX;
     for (; *known; known++) {
         size_t distance = edit_distance(word, *known);

@@ -8,7 +8,7 @@ struct error {
 };
 
 /* The arguments may include err->text. */
-void error_format(struct error *err, const char *format, ...) PRINTF(2, 3);
+PRINTF(2, 3) void error_format(struct error *err, const char *format, ...);
 
 static inline int error_result(void)
 {
@@ -18,5 +18,5 @@ static inline int error_result(void)
 /* Sets the sentence and gives -1: `return error_set(err, "...")`. */
 #define error_set(...) (error_format(__VA_ARGS__), error_result())
 
-/* Says that `word` is no known `what`, and names the nearest of the NULL-terminated `known`. */
+/* Says that `word` is no known `what`, and names the nearest of the nullptr-terminated `known`. */
 int error_unknown(struct error *err, const char *what, const char *word, const char *const *known);

@@ -7,9 +7,9 @@
 
 const char *const state_names[] = {"unseen",    "pending",   "starting", "running", "suspended",
                                    "unknown",   "completed", "failed",   "timeout", "interrupted",
-                                   "cancelled", "lost",      NULL};
+                                   "cancelled", "lost",      nullptr};
 const char *const verdict_names[] = {"",        "queued", "waiting", "transient",
-                                     "blocked", "doomed", NULL};
+                                     "blocked", "doomed", nullptr};
 
 struct field {
     const char *name;
@@ -36,20 +36,20 @@ static const struct field fact_texts[] = {
     {FACT(nodes), 1 << 20},
     {"stdout", offsetof(struct job_facts, stdout_path), 4096},
     {"stderr", offsetof(struct job_facts, stderr_path), 4096},
-    {0},
+    {},
 };
 static const struct field fact_numbers[] = {
     {FACT(uid), -1},       {FACT(task), -1},
     {FACT(exit_code), -1}, {FACT(attempt), 0},
     {FACT(submitted), 0},  {FACT(started), 0},
     {FACT(ended), 0},      {FACT(time_limit), 0},
-    {FACT(node_count), 0}, {0},
+    {FACT(node_count), 0}, {},
 };
 static const struct field why_texts[] = {
     {"reason", offsetof(struct job_why, reason), 256},
     {"detail", offsetof(struct job_why, detail), 4096},
     {"evidence", offsetof(struct job_why, evidence), 1024},
-    {0},
+    {},
 };
 
 /* Far above any time or count, and safe to turn into milliseconds. */
@@ -71,7 +71,7 @@ static const void *pack(const void *record, size_t size, const struct field *tex
     for (const struct field *field = texts; field->name; field++)
         if (TEXT(record, field) && *TEXT(record, field) && !repeats(record, texts, field))
             total += strlen(TEXT(record, field)) + 1;
-    int64_t *block = mem_resize(NULL, total);
+    int64_t *block = mem_resize(nullptr, total);
     *block = 1;
     char *at = mempcpy(block + 1, record, size);
     for (const struct field *field = texts; field->name; field++) {
@@ -162,7 +162,7 @@ static void emit_texts(struct buffer *out, const void *record, const struct fiel
             continue;
         char *cut = field->bound && strlen(text) > (size_t)field->bound
                         ? mem_printf("%.*s...", (int)field->bound - 3, text)
-                        : NULL;
+                        : nullptr;
         emit_text(out, field->name, cut ? cut : text);
         free(cut);
     }
@@ -228,7 +228,7 @@ int job_facts_read(const json_t *object, struct job_facts *facts, struct error *
 
 int job_why_read(const json_t *object, struct job_why *why, struct error *err)
 {
-    *why = (struct job_why){0};
+    *why = (struct job_why){};
     if (read_texts(object, why, why_texts, err) < 0)
         return -1;
     int verdict = text_index(json_string_value(json_object_get(object, "verdict")), verdict_names);

@@ -5,7 +5,6 @@
 #include "common/error.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Both enums are stored by number: add to their ends only. */
@@ -34,7 +33,7 @@ enum verdict {
     VERDICT_DOOMED,
 };
 
-/* Indexed by the enums, and NULL-terminated. VERDICT_NONE is "". */
+/* Indexed by the enums, and nullptr-terminated. VERDICT_NONE is "". */
 extern const char *const state_names[];
 extern const char *const verdict_names[];
 
@@ -45,7 +44,7 @@ static inline bool state_is_final(enum job_state state)
 
 enum { JOB_ID_MAX = 255 };
 
-/* Unset text is NULL or "", and an unset number is 0, except for the three in JOB_FACTS_INIT. */
+/* Unset text is nullptr or "", and an unset number is 0, except for the three in JOB_FACTS_INIT. */
 struct job_facts {
     const char *id, *group, *tasks, *leader, *protected;
     const char *user, *account, *queue, *qos, *name, *workdir;
@@ -64,7 +63,7 @@ struct job_why {
 };
 
 /* A copy owns its text, in which unset is always "". It is immutable and counted; the counts are
- * not atomic. Hold and release take copies only, and release accepts NULL. */
+ * not atomic. Hold and release take copies only, and release accepts nullptr. */
 const struct job_facts *job_facts_copy(const struct job_facts *facts);
 const struct job_facts *job_facts_hold(const struct job_facts *copy);
 void job_facts_release(const struct job_facts *copy);

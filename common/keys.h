@@ -1,8 +1,6 @@
 /* The one table of rules and settings, for policies, watches and the command's flags. */
 #pragma once
 
-#include <stdbool.h>
-
 /* The rules come first. */
 enum key {
     KEY_MAX_DOOMED,

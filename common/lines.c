@@ -14,7 +14,7 @@ enum { MATCH_LIMIT = 1000000, HEAP_LIMIT_KIB = 8192, JIT_STACK_MAX = 1 << 20 };
 enum { OVERLAP = 4096, LOOK_BACK = 256 };
 enum { OPENING_MIN = 3 };
 enum { EXCERPT_MAX = 400, EXCERPT_LEAD = 100 };
-#define NUMBER_MAX 1e15
+constexpr double NUMBER_MAX = 1e15;
 
 /* One of two bytes that every match holds, and where each next is among the bytes being fed. */
 struct need {
@@ -25,7 +25,7 @@ struct need {
 struct pattern {
     pcre2_code *code;
     bool compiled;        /* to machine code */
-    pcre2_code *opening;  /* plain text that every match starts with, or NULL */
+    pcre2_code *opening;  /* plain text that every match starts with, or nullptr */
     struct need needs[2]; /* where there is no such text */
     size_t need_count;
     const char *next; /* lines that end before this cannot match */
@@ -60,11 +60,11 @@ static pcre2_code *compile_opening(const char *text)
 {
     size_t length = strcspn(text, "\\^$.[()?*+{");
     if (length <= OPENING_MIN || strchr(text, '|'))
-        return NULL;
+        return nullptr;
     int fault;
     PCRE2_SIZE offset;
     pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)text, length - 1, PCRE2_LITERAL, &fault, &offset, NULL);
+        pcre2_compile((PCRE2_SPTR)text, length - 1, PCRE2_LITERAL, &fault, &offset, nullptr);
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     return code;
 }
@@ -74,7 +74,7 @@ static int add_pattern(struct scanner *scanner, const char *text, struct error *
     int fault;
     PCRE2_SIZE offset;
     pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
-                                     PCRE2_NEVER_UTF | PCRE2_NEVER_UCP, &fault, &offset, NULL);
+                                     PCRE2_NEVER_UTF | PCRE2_NEVER_UCP, &fault, &offset, nullptr);
     if (!code) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(fault, message, sizeof(message));
@@ -100,18 +100,18 @@ struct scanner *scanner_new(const char *const *fatal, const char *progress, stru
     scanner->fatal_count = scanner->count;
     if (status < 0 || (progress && add_pattern(scanner, progress, err) < 0)) {
         scanner_free(scanner);
-        return NULL;
+        return nullptr;
     }
     scanner->match = progress ? pcre2_match_data_create_from_pattern(
-                                    scanner->patterns[scanner->fatal_count].code, NULL)
-                              : pcre2_match_data_create(1, NULL);
-    scanner->context = pcre2_match_context_create(NULL);
-    scanner->stack = pcre2_jit_stack_create(32768, JIT_STACK_MAX, NULL);
+                                    scanner->patterns[scanner->fatal_count].code, nullptr)
+                              : pcre2_match_data_create(1, nullptr);
+    scanner->context = pcre2_match_context_create(nullptr);
+    scanner->stack = pcre2_jit_stack_create(32768, JIT_STACK_MAX, nullptr);
     if (!scanner->match || !scanner->context)
         abort();
     pcre2_set_match_limit(scanner->context, MATCH_LIMIT);
     pcre2_set_heap_limit(scanner->context, HEAP_LIMIT_KIB);
-    pcre2_jit_stack_assign(scanner->context, NULL, scanner->stack);
+    pcre2_jit_stack_assign(scanner->context, nullptr, scanner->stack);
     return scanner;
 }
 
@@ -133,14 +133,14 @@ void scanner_free(struct scanner *scanner)
 const char *scanner_group(const struct scanner *scanner, size_t index)
 {
     if (scanner->count == scanner->fatal_count)
-        return NULL;
+        return nullptr;
     const pcre2_code *code = scanner->patterns[scanner->fatal_count].code;
     uint32_t count, size;
     const char *table;
     pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &count);
     pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &size);
     pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, &table);
-    return index < count ? table + index * size + 2 : NULL;
+    return index < count ? table + index * size + 2 : nullptr;
 }
 
 static bool matches(struct scanner *scanner, const struct pattern *pattern, struct scan *scan,
@@ -172,7 +172,7 @@ static const char *group_text(const struct scanner *scanner, const struct line *
             return line->text + spans[2 * number];
     }
     *length = 0;
-    return NULL;
+    return nullptr;
 }
 
 /* Takes 12.5, Fortran's 1.25D+01 and, for a time, 3m20s or 00:03:20. */
@@ -227,7 +227,7 @@ static void scan_line(struct scanner *scanner, struct scan *scan, struct line *l
 static const char *find_opening(struct scanner *scanner, const pcre2_code *opening,
                                 const char *from, const char *end)
 {
-    int result = pcre2_match(opening, (PCRE2_SPTR)from, end - from, 0, 0, scanner->match, NULL);
+    int result = pcre2_match(opening, (PCRE2_SPTR)from, end - from, 0, 0, scanner->match, nullptr);
     if (result == PCRE2_ERROR_NOMATCH)
         return end;
     return result < 0 ? from : from + pcre2_get_ovector_pointer(scanner->match)[0];
@@ -271,7 +271,7 @@ size_t scanner_feed(struct scanner *scanner, struct scan *scan, const char *byte
         scan->inside = true;
         return length - OVERLAP;
     }
-    const char *newline = NULL, *carriage = NULL;
+    const char *newline = nullptr, *carriage = nullptr;
     for (const char *at = bytes; at < end; scan->inside = false) {
         const char *chance = next_chance(scanner, at, end, at == bytes);
         if (chance > at)
@@ -305,7 +305,7 @@ char *line_excerpt(const struct line *line)
                       ? MIN(line->match, line->length) - EXCERPT_LEAD
                       : 0;
     size_t length = MIN(line->length - from, EXCERPT_MAX);
-    struct buffer out = {0};
+    struct buffer out = {};
     buffer_puts(&out, from ? "..." : "");
     text_repair(&out, line->text + from, length);
     buffer_puts(&out, from + length < line->length ? "..." : "");

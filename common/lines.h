@@ -4,7 +4,6 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A longer line is searched in pieces for fatal patterns, and is never a progress line. */
@@ -32,11 +31,11 @@ struct scan {
 
 struct scanner;
 
-/* `fatal` is NULL-terminated. Either may be NULL. */
+/* `fatal` is nullptr-terminated. Either may be nullptr. */
 struct scanner *scanner_new(const char *const *fatal, const char *progress, struct error *err);
-/* Accepts NULL. */
+/* Accepts nullptr. */
 void scanner_free(struct scanner *scanner);
-/* The name of the progress pattern's nth named group, or NULL. */
+/* The name of the progress pattern's nth named group, or nullptr. */
 const char *scanner_group(const struct scanner *scanner, size_t index);
 
 /* Takes up to SCAN_CHUNK bytes, and returns how many it is done with: feed the rest again, with

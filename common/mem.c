@@ -26,7 +26,7 @@ void *mem_resize(void *block, size_t size)
 
 char *mem_copy(const char *text)
 {
-    return text ? must(strdup(text)) : NULL;
+    return text ? must(strdup(text)) : nullptr;
 }
 
 char *mem_printf(const char *format, ...)
@@ -36,7 +36,7 @@ char *mem_printf(const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    return must(length < 0 ? NULL : text);
+    return must(length < 0 ? nullptr : text);
 }
 
 void mem_replace(char **slot, const char *text)

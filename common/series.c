@@ -47,7 +47,7 @@ bool series_add(struct series *series, const struct step *step)
 void series_clear(struct series *series)
 {
     free(series->steps);
-    *series = (struct series){0};
+    *series = (struct series){};
 }
 
 static int by_seconds(const void *a, const void *b)
@@ -58,7 +58,7 @@ static int by_seconds(const void *a, const void *b)
 
 double steps_typical(const struct step *steps, size_t count)
 {
-    struct step *known = NULL;
+    struct step *known = nullptr;
     size_t size = 0;
     double weight = 0, sum = 0;
     bool measured = false;

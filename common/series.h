@@ -1,7 +1,6 @@
 /* The steps of one run, in bounded memory. Times are seconds, and count from the run's start. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Past SERIES_MAX, neighbours are merged; the first and the last SERIES_KEPT never are. */

@@ -114,5 +114,5 @@ void taskset_format(const struct taskset *set, struct buffer *out)
 void taskset_free(struct taskset *set)
 {
     free(set->words);
-    *set = (struct taskset){0};
+    *set = (struct taskset){};
 }

@@ -3,7 +3,6 @@
 
 #include "common/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Slurm's largest MaxArraySize is 4,000,001. */

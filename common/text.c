@@ -76,6 +76,6 @@ bool text_number(const char *text, int64_t *number)
     if (!*text || text[strspn(text, "0123456789")])
         return false;
     errno = 0;
-    *number = strtoll(text, NULL, 10);
+    *number = strtoll(text, nullptr, 10);
     return errno == 0;
 }

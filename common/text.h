@@ -3,7 +3,6 @@
 
 #include "common/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #define TEXT_REPLACEMENT "\xef\xbf\xbd"
@@ -15,13 +14,13 @@ void text_repair(struct buffer *out, const char *bytes, size_t length);
 /* Appends text for one line of a terminal or log: controls and invalid bytes become \xNN. */
 void text_plain(struct buffer *out, const char *text);
 
-/* NULL counts as "". */
+/* nullptr counts as "". */
 static inline bool text_equal(const char *a, const char *b)
 {
     return a == b || strcmp(a ? a : "", b ? b : "") == 0;
 }
 
-/* The index of `word` in the NULL-terminated `words`, or -1. */
+/* The index of `word` in the nullptr-terminated `words`, or -1. */
 int text_index(const char *word, const char *const *words);
 /* Reads a whole string of decimal digits. */
 bool text_number(const char *text, int64_t *number);

@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-#define BACKOFF_MAX MINUTE
+constexpr int64_t BACKOFF_MAX = MINUTE;
 
 struct link {
     struct child *child;
@@ -23,7 +23,7 @@ static void lose(struct cluster *cluster, const char *error, bool expected)
 {
     struct link *link = cluster->link;
     child_stop(link->child);
-    link->child = NULL;
+    link->child = nullptr;
     link->greeted = false;
     link->losses = expected ? 0 : link->losses + 1;
     if (expected)
@@ -34,9 +34,8 @@ static void lose(struct cluster *cluster, const char *error, bool expected)
         outside_idle(cluster);
 }
 
-static void on_end(void *cluster, bool success, const char *how)
+static void on_end(void *cluster, bool, const char *how)
 {
-    (void)success;
     struct error err;
     error_format(&err, "the plugin %s", how);
     lose(cluster, err.text, false);
@@ -44,7 +43,7 @@ static void on_end(void *cluster, bool success, const char *how)
 
 static void on_greeting(struct cluster *cluster, const char *line, size_t length)
 {
-    json_t *answer = json_loadb(line, length, 0, NULL);
+    json_t *answer = json_loadb(line, length, 0, nullptr);
     struct error err;
     int status = config_greeted((struct cluster_config *)cluster->config, answer, &err);
     json_decref(answer);
@@ -72,9 +71,8 @@ void outside_ask(struct cluster *cluster, const char *request)
     child_write(cluster->link->child, request, strlen(request));
 }
 
-static void on_timer(evutil_socket_t fd, short what, void *arg)
+static void on_timer(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     static const struct child_ops ops = {on_line, on_end};
     struct cluster *cluster = arg;
     const struct cluster_config *config = cluster->config;
@@ -85,7 +83,7 @@ static void on_timer(evutil_socket_t fd, short what, void *arg)
     link->began = monotonic_now();
     if (link->child)
         cycle_start(cluster);
-    else if ((link->child = child_start(cluster->name, (char *[]){config->program, NULL},
+    else if ((link->child = child_start(cluster->name, (char *[]){config->program, nullptr},
                                         config->env, &ops, cluster, &err)))
         outside_ask(cluster, config->hello);
     else
@@ -138,5 +136,5 @@ void link_free(struct cluster *cluster)
     if (cluster->link)
         event_free(cluster->link->timer);
     free(cluster->link);
-    cluster->link = NULL;
+    cluster->link = nullptr;
 }

@@ -78,21 +78,12 @@ bin_qwardend_SOURCES = \
 	daemon/api/watches.c \
 	daemon/api/why.c
 
-MIGRATIONS = schema/001-core.sql
+EXTRA_DIST += $(wildcard $(top_srcdir)/schema/*.sql)
 
 include daemon/output/local.mk
 include daemon/notify/local.mk
 include daemon/service/local.mk
 include daemon/insight/local.mk
-
-EXTRA_DIST += $(MIGRATIONS)
-BUILT_SOURCES += daemon/store/migrations.inc
-CLEANFILES += daemon/store/migrations.inc
-daemon/store/migrations.inc: $(MIGRATIONS) Makefile
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && for file in $(sort $(MIGRATIONS)); do \
-	    echo "$$file" | sed 's|^schema/0*\([0-9]*\).*|{\1,|' && \
-	    sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' "$(top_srcdir)/$$file" && echo '},' || exit; \
-	done >$@.new && mv $@.new $@
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/policy.test

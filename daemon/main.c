@@ -26,13 +26,13 @@ static const char usage[] =
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"check", no_argument, NULL, 'k'},
-        {"verbose", no_argument, NULL, 'v'},      {"version", no_argument, NULL, 'V'},
-        {"help", no_argument, NULL, 'h'},         {0},
+        {"config", required_argument, nullptr, 'c'}, {"check", no_argument, nullptr, 'k'},
+        {"verbose", no_argument, nullptr, 'v'},      {"version", no_argument, nullptr, 'V'},
+        {"help", no_argument, nullptr, 'h'},         {},
     };
-    const char *file = NULL;
+    const char *file = nullptr;
     bool check_only = false;
-    for (int option; (option = getopt_long(argc, argv, "c:vh", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "c:vh", options, nullptr)) != -1;) {
         switch (option) {
         case 'c':
             file = optarg;

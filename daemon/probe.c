@@ -21,9 +21,8 @@ struct probe {
 
 static struct probe *probes;
 
-static void finish(evutil_socket_t fd, short what, void *arg)
+static void finish(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct probe *probe = arg;
     LL_DELETE(probes, probe);
     event_free(probe->finish);
@@ -39,7 +38,7 @@ static void stop(struct probe *probe, const char *error)
     if (error)
         json_array_append_new(probe->lines, json_pack("{so}", "error", json_string_nocheck(error)));
     child_stop(probe->child);
-    probe->child = NULL;
+    probe->child = nullptr;
     loop_after(probe->finish, 0);
 }
 
@@ -51,9 +50,8 @@ void probe_stop_all(void)
     }
 }
 
-static void on_end(void *arg, bool success, const char *how)
+static void on_end(void *arg, bool, const char *how)
 {
-    (void)success;
     struct probe *probe = arg;
     struct error err;
     error_format(&err, "the plugin %s %s", probe->plugin, how);
@@ -63,19 +61,19 @@ static void on_end(void *arg, bool success, const char *how)
 static void on_line(void *arg, char *line, size_t length)
 {
     struct probe *probe = arg;
-    json_t *json = json_loadb(line, length, 0, NULL);
-    bool ends = json_object_get(json, "end") != NULL;
+    json_t *json = json_loadb(line, length, 0, nullptr);
+    bool ends = json_object_get(json, "end") != nullptr;
     if (!json_is_object(json) || json_array_size(probe->lines) >= LINES_MAX) {
         struct error how;
         error_format(&how, "wrote a bad line: %.200s", line);
         on_end(probe, false, how.text);
     } else if (ends && probe->request) {
         child_write(probe->child, probe->request, strlen(probe->request));
-        mem_replace(&probe->request, NULL);
+        mem_replace(&probe->request, nullptr);
     } else {
         json_array_append(probe->lines, json);
         if (ends || json_object_get(json, "error"))
-            stop(probe, NULL);
+            stop(probe, nullptr);
     }
     json_decref(json);
 }
@@ -85,7 +83,7 @@ void probe_start(const struct cluster_config *cluster, const char *request,
 {
     static const struct child_ops ops = {on_line, on_end};
     struct probe *probe = mem_alloc(sizeof(*probe));
-    *probe = (struct probe){NULL,
+    *probe = (struct probe){nullptr,
                             mem_copy(request),
                             mem_copy(cluster->plugin),
                             json_array(),
@@ -95,7 +93,7 @@ void probe_start(const struct cluster_config *cluster, const char *request,
                             probes};
     probes = probe;
     struct error err;
-    probe->child = child_start(cluster->name, (char *[]){cluster->program, NULL}, cluster->env,
+    probe->child = child_start(cluster->name, (char *[]){cluster->program, nullptr}, cluster->env,
                                &ops, probe, &err);
     if (!probe->child) {
         error_format(&err, "%s%s", err.text,
@@ -122,14 +120,14 @@ static void greeted(void *arg, const json_t *lines)
     int status = config_greeted(&config->clusters[check->next++],
                                 json_array_get(lines, json_array_size(lines) - 1), &err);
     if (status == 0 && check->next < config->cluster_count) {
-        probe_start(&config->clusters[check->next], NULL, greeted, check);
+        probe_start(&config->clusters[check->next], nullptr, greeted, check);
         return;
     }
     if (status == 0 && config_check_reasons(config, &err) == 0) {
-        check->done(config, NULL);
+        check->done(config, nullptr);
     } else {
         config_free(config);
-        check->done(NULL, err.text);
+        check->done(nullptr, err.text);
     }
     free(check);
 }
@@ -139,10 +137,10 @@ void probe_config(const char *file, void (*done)(struct config *config, const ch
     struct error err;
     struct config *config = config_read(file, &err);
     if (!config) {
-        done(NULL, err.text);
+        done(nullptr, err.text);
         return;
     }
     struct check *check = mem_alloc(sizeof(*check));
     *check = (struct check){config, 0, done};
-    probe_start(&config->clusters[0], NULL, greeted, check);
+    probe_start(&config->clusters[0], nullptr, greeted, check);
 }

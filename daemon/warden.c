@@ -23,7 +23,7 @@
 #include <unistd.h>
 
 /* How long a stop waits for an action that is being sent. */
-#define STOP_GRACE (10 * SECOND)
+constexpr int64_t STOP_GRACE = 10 * SECOND;
 
 static struct {
     const char *file;
@@ -48,24 +48,22 @@ int64_t outside_wall(void)
     return wall_now();
 }
 
-void outside_saved(struct cluster *cluster)
+void outside_saved(struct cluster *)
 {
-    (void)cluster;
     api_changed(self.api);
 }
 
 static bool stop_links(bool force)
 {
     bool all = true;
-    for (struct cluster *cluster = self.engine ? self.engine->clusters : NULL; cluster;
+    for (struct cluster *cluster = self.engine ? self.engine->clusters : nullptr; cluster;
          cluster = cluster->next)
         all &= link_stop(cluster, force);
     return all;
 }
 
-static void on_tick(evutil_socket_t fd, short what, void *arg)
+static void on_tick(evutil_socket_t, short, void *)
 {
-    (void)fd, (void)what, (void)arg;
     if (self.stop_by && stop_links(monotonic_now() > self.stop_by)) {
         event_base_loopbreak(loop_base());
         return;
@@ -141,9 +139,8 @@ static int check(const struct config *config, struct error *err)
     return config_check_warnings(config, err);
 }
 
-static void advise(void *arg, const char *text, const char *remedy)
+static void advise(void *, const char *text, const char *remedy)
 {
-    (void)arg;
     log_warning("%s %s", text, remedy);
 }
 
@@ -154,7 +151,7 @@ static void loaded(struct config *config, const char *error)
     if (config && check(config, &err) < 0)
         error = err.text;
     else if (config)
-        config_advise(config, advise, NULL);
+        config_advise(config, advise, nullptr);
     if (self.stop_by || self.check_only || !config || error) {
         if (error && !self.stop_by)
             log_error("%s%s", error, self.config ? "; the old configuration stays in force" : "");
@@ -187,9 +184,8 @@ static void load(void)
     probe_config(self.file, loaded);
 }
 
-static void on_signal(evutil_socket_t signal, short what, void *arg)
+static void on_signal(evutil_socket_t signal, short, void *)
 {
-    (void)what, (void)arg;
     if (signal == SIGHUP)
         load();
     else
@@ -198,7 +194,7 @@ static void on_signal(evutil_socket_t signal, short what, void *arg)
 
 static void shut_down(void)
 {
-    bool started = self.api != NULL;
+    bool started = self.api != nullptr;
     api_close(self.api);
     probe_stop_all();
     doctor_stop();
@@ -211,7 +207,7 @@ static void shut_down(void)
     metrics_stop();
     systemd_stop();
     api_free(self.api);
-    for (struct cluster *cluster = self.engine ? self.engine->clusters : NULL; cluster;
+    for (struct cluster *cluster = self.engine ? self.engine->clusters : nullptr; cluster;
          cluster = cluster->next)
         link_free(cluster);
     engine_free(self.engine);
@@ -229,10 +225,10 @@ int warden_run(const char *file, bool check_only)
     self.check_only = check_only;
     if (!check_only)
         systemd_start();
-    self.tick = evtimer_new(loop_base(), on_tick, NULL);
+    self.tick = evtimer_new(loop_base(), on_tick, nullptr);
     for (size_t i = 0; i < COUNT(signals); i++) {
-        handlers[i] = evsignal_new(loop_base(), signals[i], on_signal, NULL);
-        event_add(handlers[i], NULL);
+        handlers[i] = evsignal_new(loop_base(), signals[i], on_signal, nullptr);
+        event_add(handlers[i], nullptr);
     }
     load();
     event_base_dispatch(loop_base());

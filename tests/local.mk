@@ -38,11 +38,14 @@ tests_sim_sim_LDADD = plugins/sdk/libsdk.a $(CORE_LIBS)
 $(MUTANT): tests/sim/sim
 	$(COMPILE) -w $(LDFLAGS) -o $@ $@.c $(tests_sim_sim_OBJECTS) $(tests_sim_sim_LDADD)
 
-check_PROGRAMS += tests/tools/churn tests/tools/bad-disk.so
+check_PROGRAMS += tests/tools/churn tests/tools/bad-disk.so tests/tools/bad-files.so
 tests_tools_churn_LDADD = $(PLUGIN_LIBS)
 tests_tools_bad_disk_so_SOURCES = tests/tools/bad-disk.c
 tests_tools_bad_disk_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_tools_bad_disk_so_LDFLAGS = -shared
+tests_tools_bad_files_so_SOURCES = tests/tools/bad-files.c
+tests_tools_bad_files_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_tools_bad_files_so_LDFLAGS = -shared
 
 EXTRA_DIST += pytest.ini tests/fuzz/corpus \
 	$(wildcard $(addprefix $(top_srcdir)/,demo/*.py tests/*.py tests/*.sh tests/*/*.py tests/*/*.sh))

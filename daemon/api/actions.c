@@ -30,7 +30,7 @@ static bool add(void *arg, const struct stored_action *action)
         return true;
     if (listing->room < 0 || listing->room-- == 0)
         return false;
-    emit_object(&listing->out, NULL);
+    emit_object(&listing->out, nullptr);
     render_action(&listing->out, action);
     if (listing->ids.count) {
         emit_array(&listing->out, "history");
@@ -52,7 +52,7 @@ static void add_named(struct listing *listing, const struct named *named)
     if (names_parse_tasks(named->id, &tasks) && listing->room == room) {
         listing->tasks = &tasks;
         store_named_actions(listing->db, tasks.group, add, listing);
-        listing->tasks = NULL;
+        listing->tasks = nullptr;
     }
     taskset_free(&tasks.tasks);
 }
@@ -61,7 +61,7 @@ static void read_actions(struct db *db, void *arg)
 {
     struct listing *listing = arg;
     const struct caller *caller = &listing->ids.request->caller;
-    const char *user = caller->reader ? NULL : caller->name;
+    const char *user = caller->reader ? nullptr : caller->name;
     if (json_array_size(listing->users) == 1)
         user = json_string_value(json_array_get(listing->users, 0));
     listing->db = db;
@@ -92,9 +92,8 @@ static void actions_read(void *arg, const char *error)
     listing_free(listing);
 }
 
-static void saved(void *arg, bool ok)
+static void saved(void *arg, bool)
 {
-    (void)ok;
     struct listing *listing = arg;
     bool scans = !listing->ids.count && (listing->room > DEFAULT_LIMIT || listing->policies ||
                                          listing->outcomes || listing->cluster);
@@ -128,5 +127,5 @@ static void get_actions(struct request *request)
 const struct route actions_routes[] = {
     {"GET", "/v1/actions", FOR_ANYONE,
      PARAMS("id", "cluster", "user", "policy", "outcome", "since", "limit"), get_actions},
-    {0},
+    {},
 };

@@ -13,7 +13,7 @@ enum door_kind {
 struct door {
     struct api *api;
     enum door_kind kind;
-    struct evhttp *http; /* NULL while it is off */
+    struct evhttp *http; /* nullptr while it is off */
 };
 
 struct api {
@@ -26,13 +26,13 @@ struct api {
     struct waiter *waiters;
     struct follower *followers;
     char *path;
-    char *config_error; /* why the last reload was refused, or NULL */
+    char *config_error; /* why the last reload was refused, or nullptr */
 };
 
 /* Listens on the configuration's socket and ports. */
 struct api *api_new(struct engine *engine, struct error *err);
 /* Wakes those who wait: something is on disk, or a cluster has turned stale. */
 void api_changed(struct api *api);
-/* Ends every connection. Close the store next, then call api_free. Both accept NULL. */
+/* Ends every connection. Close the store next, then call api_free. Both accept nullptr. */
 void api_close(struct api *api);
 void api_free(struct api *api);

@@ -32,8 +32,8 @@ static void post_pause(struct request *request)
         return;
     pause_begin(request->engine, &pause);
     log_info("%s paused actions on %s", pause.user, cluster ? cluster->name : "all clusters");
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     health_render_pauses(&out, request->engine);
     emit_object_end(&out);
     request_reply_saved(request, &out);
@@ -69,11 +69,11 @@ static size_t visit_breakers(struct request *request, struct upcoming *backlog, 
 static void post_resume(struct request *request)
 {
     const struct cluster *cluster = request_cluster(request);
-    bool one_policy = request_text(request, "policy") != NULL;
+    bool one_policy = request_text(request, "policy") != nullptr;
     int64_t release = request_number(request, "release", -1);
     if (request_refused(request))
         return;
-    int resumed = one_policy ? 0 : pause_end(request->engine, cluster ? cluster->name : NULL);
+    int resumed = one_policy ? 0 : pause_end(request->engine, cluster ? cluster->name : nullptr);
     if (resumed)
         log_info("%s resumed actions on %s", request->caller.name,
                  cluster ? cluster->name : "all clusters");
@@ -82,7 +82,7 @@ static void post_resume(struct request *request)
                      "all clusters are paused; resume without naming one");
         return;
     }
-    struct upcoming backlog = {0};
+    struct upcoming backlog = {};
     size_t size = visit_breakers(request, &backlog, false, false);
     if (release >= 0 && (int64_t)size > release) {
         request_fail(request, STATUS_CONFLICT,
@@ -97,8 +97,8 @@ static void post_resume(struct request *request)
         docket_slot(backlog.items[i].job, ruling_slot(&backlog.items[i].ruling))->released =
             request->engine->configs;
 
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     emit_number(&out, "resumed", resumed);
     emit_number(&out, "released", release >= 0 ? (int64_t)size : 0);
     emit_number(&out, "backlog_size", (int64_t)size);
@@ -109,12 +109,12 @@ static void post_resume(struct request *request)
     request_reply_saved(request, &out);
 }
 
-/* `text` is NULL to lift the exemptions. */
+/* `text` is nullptr to lift the exemptions. */
 static void set_exempt(struct lookup *lookup, const char *text)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
     int64_t removed = 0;
-    emit_object(&out, NULL);
+    emit_object(&out, nullptr);
     if (text)
         emit_array(&out, "exempted");
     for (const struct named *named = lookup->names; named < lookup->names + lookup->count;
@@ -123,12 +123,12 @@ static void set_exempt(struct lookup *lookup, const char *text)
                  text ? "exempted" : "lifted the exemption of", named->id);
         for (size_t i = 0; i < named->found.count; i++) {
             struct job *job = named->found.jobs[i];
-            removed += job->exempt != NULL;
+            removed += job->exempt != nullptr;
             mem_replace(&job->exempt, text);
             job_save(job);
             if (!text)
                 continue;
-            emit_object(&out, NULL);
+            emit_object(&out, nullptr);
             emit_text(&out, "cluster", job->cluster->name);
             emit_text(&out, "id", JOB_ID(job));
             emit_object_end(&out);
@@ -150,7 +150,7 @@ static void change_exemptions(struct request *request, const char *text)
     size_t found = 0;
     while (found < lookup.count && lookup.names[found].found.count)
         found++;
-    if (!request_refused(request) && !lookup_refused(&lookup, NULL)) {
+    if (!request_refused(request) && !lookup_refused(&lookup, nullptr)) {
         if (found < lookup.count)
             request_fail(request, STATUS_MISSING, "no job %s is in the queue as of the last poll",
                          lookup.names[found].id);
@@ -170,7 +170,7 @@ static void post_exemptions(struct request *request)
 
 static void delete_exemptions(struct request *request)
 {
-    change_exemptions(request, NULL);
+    change_exemptions(request, nullptr);
 }
 
 const struct route brakes_routes[] = {
@@ -178,5 +178,5 @@ const struct route brakes_routes[] = {
     {"POST", "/v1/resume", FOR_ADMINS, PARAMS("cluster", "policy", "release"), post_resume},
     {"POST", "/v1/exemptions", FOR_ADMINS, PARAMS("id", "cluster", "note"), post_exemptions},
     {"DELETE", "/v1/exemptions", FOR_ADMINS, PARAMS("id", "cluster"), delete_exemptions},
-    {0},
+    {},
 };

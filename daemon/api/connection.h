@@ -10,7 +10,7 @@ struct connection {
     struct bufferevent *stream;
     struct evhttp_connection *http;
     struct person *person;
-    struct request *request; /* the one being served, or NULL */
+    struct request *request; /* the one being served, or nullptr */
     bool replying;           /* what is being written is ours, and not libevent's */
     bool surplus;            /* past its user's cap */
     size_t unsent;

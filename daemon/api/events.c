@@ -35,7 +35,7 @@ static void add_event(void *arg, const struct stored_change *change)
     if (change->quiet || !caller_sees(&follower->request->caller, change->uid, change->user))
         return;
     struct buffer *out = &follower->piece;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_number(out, "seq", change->seq);
     emit_text(out, "cluster", change->cluster);
     emit_text(out, "id", shown_id(change->id, change->tasks).text);
@@ -138,5 +138,5 @@ static void get_events(struct request *request)
 
 const struct route events_routes[] = {
     {"GET", "/v1/events", FOR_ANYONE, PARAMS("after", "follow"), get_events},
-    {0},
+    {},
 };

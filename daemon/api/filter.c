@@ -39,7 +39,7 @@ bool filter_reaches_back(const struct filter *filter)
 
 static bool has_labels(const json_t *wanted, const char *text)
 {
-    json_t *labels = text ? json_loads(text, 0, NULL) : NULL, *item;
+    json_t *labels = text ? json_loads(text, 0, nullptr) : nullptr, *item;
     bool has = true;
     size_t index;
     json_array_foreach (wanted, index, item) {

@@ -14,7 +14,7 @@ void health_render_pauses(struct buffer *out, const struct engine *engine)
     for (const struct pause *pause = engine->pauses; pause; pause = pause->next) {
         if (!pause_is_on(pause))
             continue;
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         render_text(out, "cluster", pause->cluster);
         emit_text(out, "by", pause->user);
         emit_number(out, "time", pause->time);
@@ -31,8 +31,8 @@ void health_render_breakers(struct buffer *out, const struct request *request)
     emit_array(out, "breakers");
     CLUSTERS_EACH (cluster, request->engine) {
         for (const struct breaker *breaker = cluster->breakers; breaker; breaker = breaker->next) {
-            struct upcoming backlog = {0};
-            emit_object(out, NULL);
+            struct upcoming backlog = {};
+            emit_object(out, nullptr);
             emit_text(out, "cluster", cluster->name);
             emit_text(out, "policy", breaker->policy);
             emit_number(out, "time", breaker->time);
@@ -63,7 +63,7 @@ static void render_cluster(struct buffer *out, const struct cluster *cluster,
     if (!caller->reader)
         JOBS_EACH (job, cluster)
             jobs += !job->absence && caller_sees(caller, job->facts->uid, job->facts->user);
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "name", cluster->name);
     emit_text(out, "plugin", cluster->config->plugin);
     render_seconds(out, "poll", cluster->config->poll);
@@ -87,8 +87,8 @@ static void get_health(struct request *request)
     const struct engine *engine = request->engine;
     const struct cluster *cluster;
     bool ok = !store_error(engine->store);
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     emit_array(&out, "clusters");
     CLUSTERS_EACH (cluster, engine) {
         render_cluster(&out, cluster, &request->caller);
@@ -108,5 +108,5 @@ static void get_health(struct request *request)
 const struct route health_routes[] = {
     {"GET", "/v1/health", FOR_ANYONE, NO_PARAMS, get_health},
     {"GET", "/v1/upcoming", FOR_ANYONE, PARAMS("cluster", "user", "policy", "limit"), get_upcoming},
-    {0},
+    {},
 };

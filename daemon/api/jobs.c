@@ -19,17 +19,17 @@ struct listing {
     struct found {
         struct job *job;
         char *cluster;
-    } * stored;
+    } *stored;
     size_t stored_count;
 };
 
 static void add(struct listing *listing, struct job *job)
 {
-    struct stored_job view = {.cluster = job->cluster ? job->cluster->name : NULL,
+    struct stored_job view = {.cluster = job->cluster ? job->cluster->name : nullptr,
                               .closed = job->closed,
                               .facts = *job->facts,
                               .why.verdict = job->why->verdict,
-                              .labels = job->watch ? job->watch->labels : NULL};
+                              .labels = job->watch ? job->watch->labels : nullptr};
     if (listing->room >= 0 && !job->dissolved && filter_keeps(&listing->filter, &view) &&
         listing->room-- > 0)
         render_jobs(&listing->out, &job, 1, listing->fields);
@@ -54,7 +54,7 @@ static void finish(struct listing *listing, const char *error, bool by_id)
     emit_array(&listing->out, "missing");
     for (size_t i = 0; by_id && i < lookup->count; i++)
         if (!lookup->names[i].found.count)
-            emit_text(&listing->out, NULL, lookup->names[i].id);
+            emit_text(&listing->out, nullptr, lookup->names[i].id);
     emit_array_end(&listing->out);
     emit_bool(&listing->out, "more", listing->room < 0);
     emit_object_end(&listing->out);
@@ -132,8 +132,8 @@ static void search(struct db *db, void *arg)
 {
     struct listing *listing = arg;
     int64_t since = listing->filter.since;
-    store_search_jobs(db, since > 0 ? since : 0, listing->filter.labels != NULL, is_wanted, collect,
-                      listing);
+    store_search_jobs(db, since > 0 ? since : 0, listing->filter.labels != nullptr, is_wanted,
+                      collect, listing);
 }
 
 static uint32_t read_fields(struct request *request)
@@ -159,7 +159,7 @@ static void get_jobs(struct request *request)
     struct cluster *only =
         json_array_size(clusters) == 1
             ? request_find_cluster(request, json_string_value(json_array_get(clusters, 0)))
-            : NULL;
+            : nullptr;
     size_t index;
     json_array_foreach (ids, index, id)
         lookup_add(&listing->lookup, json_string_value(id), only);
@@ -171,7 +171,7 @@ static void get_jobs(struct request *request)
     else if (filter_reaches_back(&listing->filter))
         store_read(request->engine->store, LANE_LONG, search, searched, listing);
     else
-        searched(listing, NULL);
+        searched(listing, nullptr);
 }
 
 const struct route jobs_routes[] = {
@@ -179,5 +179,5 @@ const struct route jobs_routes[] = {
      PARAMS("id", "cluster", "user", "state", "verdict", "name", "workdir", "label", "since",
             "limit", "fields"),
      get_jobs},
-    {0},
+    {},
 };

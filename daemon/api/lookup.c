@@ -14,7 +14,7 @@ static void add_domain(const struct engine *engine, struct named *named)
     const char *numbers = strchr(named->id, '.');
     if (!numbers || numbers[strspn(numbers, ".0123456789")])
         return;
-    char *best = NULL;
+    char *best = nullptr;
     const struct cluster *cluster;
     CLUSTERS_EACH (cluster, engine) {
         if (named->cluster && named->cluster != cluster)
@@ -87,7 +87,7 @@ void lookup_clear(struct lookup *lookup)
         free(lookup->names[i].id);
     }
     free(lookup->names);
-    lookup->names = NULL;
+    lookup->names = nullptr;
     lookup->count = 0;
 }
 
@@ -143,7 +143,7 @@ void lookup_live(struct lookup *lookup)
 
 struct search {
     struct named *named;
-    struct task_name *tasks; /* NULL takes every job */
+    struct task_name *tasks; /* nullptr takes every job */
 };
 
 static bool collect(void *arg, const struct stored_job *stored)
@@ -163,7 +163,7 @@ static void find_stored(struct db *db, void *arg)
     for (struct named *named = lookup->names; named < lookup->names + lookup->count; named++) {
         if (!named->from_store || is_too_many(lookup))
             continue;
-        store_named_jobs(db, named->id, collect, &(struct search){named, NULL});
+        store_named_jobs(db, named->id, collect, &(struct search){named, nullptr});
         struct task_name tasks;
         if (names_parse_tasks(named->id, &tasks) && !named->owned.count)
             store_named_jobs(db, tasks.group, collect, &(struct search){named, &tasks});
@@ -209,14 +209,16 @@ static void stand_in(const struct lookup *lookup, struct named *named)
     if ((!named->since && !wish) ||
         is_settled(request->engine, named, named->since ? named->since : wish->placed))
         return;
-    char *labels = wish ? watch_labels(wish->watch) : NULL;
+    char *labels = wish ? watch_labels(wish->watch) : nullptr;
     struct stored_job stored = {.facts = JOB_FACTS_INIT, .labels = labels};
     stored.facts.id = named->id;
-    stored.facts.user = wish ? wish->user : NULL;
-    struct job *job = own(named, job_from_stored(&stored), NULL);
+    stored.facts.user = wish ? wish->user : nullptr;
+    struct job *job = own(named, job_from_stored(&stored), nullptr);
     free(labels);
     struct cluster *only = cluster_configured(request->engine->clusters);
-    job->cluster = named->cluster ? named->cluster : cluster_configured(only->next) ? NULL : only;
+    job->cluster = named->cluster                   ? named->cluster
+                   : cluster_configured(only->next) ? nullptr
+                                                    : only;
     named->withheld = named->found.count > 0;
     named->unseen = true;
     named->ambiguous = false;
@@ -258,7 +260,7 @@ void lookup_run(struct lookup *lookup, void (*done)(struct lookup *lookup, const
     if (lacking && !is_too_many(lookup))
         store_read(lookup->request->engine->store, LANE_SHORT, find_stored, stored_found, lookup);
     else
-        finish(lookup, NULL);
+        finish(lookup, nullptr);
 }
 
 void lookup_fail(struct lookup *lookup, const char *error)

@@ -6,7 +6,7 @@
 
 struct named {
     char *id;
-    struct cluster *cluster; /* NULL for any */
+    struct cluster *cluster; /* nullptr for any */
     /* If not 0, a monotonic time. Ended jobs that polls have not shown to be the newest with the id
      * since then are withheld. The caller's own unbound watch has the same effect. */
     int64_t since;
@@ -32,7 +32,7 @@ struct lookup {
 
 /* Takes `id` and `cluster` from the request, and notes a fault if there is no id. */
 void lookup_read(struct lookup *lookup, struct request *request);
-/* Takes one more id, or notes a fault. `cluster` may be NULL. */
+/* Takes one more id, or notes a fault. `cluster` may be nullptr. */
 void lookup_add(struct lookup *lookup, const char *id, struct cluster *cluster);
 /* Calls `done`, at once if memory has every id. It may be run again after that. */
 void lookup_run(struct lookup *lookup, void (*done)(struct lookup *lookup, const char *error));

@@ -32,7 +32,7 @@ bool request_refused(struct request *request)
 
 static void add_pair(struct request *request, json_t *query, char *pair)
 {
-    char *name = evhttp_uridecode(strsep(&pair, "="), 1, NULL);
+    char *name = evhttp_uridecode(strsep(&pair, "="), 1, nullptr);
     size_t length;
     char *value = evhttp_uridecode(pair ? pair : "", 1, &length);
     if (!length || strlen(value) != length)
@@ -87,7 +87,7 @@ void request_read(struct request *request, const char *const *known)
 static json_t *param(struct request *request, const char *name)
 {
     json_t *value = json_object_get(request->params, name);
-    return json_is_null(value) ? NULL : value;
+    return json_is_null(value) ? nullptr : value;
 }
 
 const char *request_text(struct request *request, const char *name)
@@ -138,7 +138,7 @@ const json_t *request_list(struct request *request, const char *name, bool split
 {
     json_t *given = param(request, name);
     if (!given)
-        return NULL;
+        return nullptr;
     json_t *list = json_array();
     for (size_t i = 0; i < (json_is_array(given) ? json_array_size(given) : 1); i++) {
         json_t *item = json_is_array(given) ? json_array_get(given, i) : given;
@@ -172,13 +172,13 @@ struct cluster *request_find_cluster(struct request *request, const char *name)
     struct cluster *found = engine_find(request->engine, name), *cluster;
     if (found || *request->fault.text)
         return found;
-    const char **names = NULL;
+    const char **names = nullptr;
     size_t count = 0;
     for (cluster = request->engine->clusters; cluster; cluster = cluster->next) {
         APPEND(names, count) = cluster->name;
         found = text_equal(cluster->name, name) ? cluster : found;
     }
-    APPEND(names, count) = NULL;
+    APPEND(names, count) = nullptr;
     if (!found)
         error_unknown(&request->fault, "cluster", name, names);
     free(names);
@@ -188,7 +188,7 @@ struct cluster *request_find_cluster(struct request *request, const char *name)
 struct cluster *request_cluster(struct request *request)
 {
     const char *name = request_text(request, "cluster");
-    return name ? request_find_cluster(request, name) : NULL;
+    return name ? request_find_cluster(request, name) : nullptr;
 }
 
 bool list_allows(const json_t *list, const char *text)

@@ -10,7 +10,7 @@
 #include <pwd.h>
 #include <stdio.h>
 
-#define REMEMBER MINUTE
+constexpr int64_t REMEMBER = MINUTE;
 /* Room for a directory's entry, such as a group with very many members. */
 enum { ENTRY_SIZE = 16 << 20, GROUPS_MAX = 65536 };
 
@@ -59,12 +59,11 @@ struct person *people_get(struct people *people, int64_t uid)
     return person;
 }
 
-static void ask_directory(void *arg, size_t thread)
+static void ask_directory(void *arg, size_t)
 {
-    (void)thread;
     struct question *question = arg;
-    char *room = mem_resize(NULL, ENTRY_SIZE);
-    gid_t *gids = mem_resize(NULL, GROUPS_MAX * sizeof(*gids));
+    char *room = mem_resize(nullptr, ENTRY_SIZE);
+    gid_t *gids = mem_resize(nullptr, GROUPS_MAX * sizeof(*gids));
     int count = GROUPS_MAX;
     size_t named = 0;
     struct passwd user, *found;
@@ -77,7 +76,7 @@ static void ask_directory(void *arg, size_t thread)
             if (getgrgid_r(gids[i], &group, room, ENTRY_SIZE, &known) == 0 && known)
                 APPEND(question->groups, named) = mem_copy(group.gr_name);
     }
-    APPEND(question->groups, named) = NULL;
+    APPEND(question->groups, named) = nullptr;
     free(gids);
     free(room);
 }

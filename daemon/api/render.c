@@ -9,7 +9,7 @@
 
 void render_text(struct buffer *out, const char *key, const char *text)
 {
-    emit_text(out, key, text && *text ? text : NULL);
+    emit_text(out, key, text && *text ? text : nullptr);
 }
 
 void render_seconds(struct buffer *out, const char *key, int64_t duration)
@@ -31,7 +31,7 @@ static void render_ending(struct buffer *out, const char *key, const struct job 
         emit_raw(out, key, "null");
         return;
     }
-    struct buffer text = {0};
+    struct buffer text = {};
     explain_job(&text, job);
     emit_object(out, key);
     emit_number(out, "exit", explain_exit(job));
@@ -41,7 +41,7 @@ static void render_ending(struct buffer *out, const char *key, const struct job 
 }
 
 #define JOB_FIELDS(X)                                                                              \
-    X(cluster, render_text, job->cluster ? job->cluster->name : NULL)                              \
+    X(cluster, render_text, job->cluster ? job->cluster->name : nullptr)                           \
     X(id, emit_text, *facts->tasks ? JOB_ID(job) : job->id)                                        \
     X(group, render_text, facts->group)                                                            \
     X(attempt, emit_optional, facts->attempt, 0)                                                   \
@@ -70,7 +70,7 @@ static void render_ending(struct buffer *out, const char *key, const struct job 
     X(ending, render_ending, job)
 
 #define NAME(name, ...) #name,
-const char *const job_field_names[] = {JOB_FIELDS(NAME) NULL};
+const char *const job_field_names[] = {JOB_FIELDS(NAME) nullptr};
 
 void render_job(struct buffer *out, const struct job *job, uint32_t fields)
 {
@@ -86,7 +86,7 @@ void render_job(struct buffer *out, const struct job *job, uint32_t fields)
 void render_jobs(struct buffer *out, struct job *const *jobs, size_t count, uint32_t fields)
 {
     for (size_t i = 0; i < count; i++) {
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         render_job(out, jobs[i], fields);
         emit_object_end(out);
     }
@@ -105,7 +105,7 @@ void render_history_entry(void *out, const struct stored_change *change)
 {
     if (change->quiet)
         return;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     render_change(out, change);
     emit_object_end(out);
 }
@@ -139,7 +139,7 @@ static const char *note_of(const struct job *job, const struct ruling *ruling, s
     if (ruling->counting && gate_check(job, ruling, note) != GATE_OPEN)
         return note->text;
     if (ruling->counting)
-        return cluster_is_stale(job->cluster) ? "the cluster is stale" : NULL;
+        return cluster_is_stale(job->cluster) ? "the cluster is stale" : nullptr;
     if (ruling->rule == KEY_FATAL_OUTPUT)
         return "no line of its output has matched";
     if (ruling->rule == KEY_MAX_SILENCE)
@@ -149,7 +149,7 @@ static const char *note_of(const struct job *job, const struct ruling *ruling, s
     if (job->facts->state != STATE_PENDING)
         return "the job is not pending";
     struct overrides overrides =
-        rules_overrides(job->plan, ruling->side == SIDE_WATCH ? ruling->policy : NULL);
+        rules_overrides(job->plan, ruling->side == SIDE_WATCH ? ruling->policy : nullptr);
     error_format(note, "its verdict is %s",
                  verdict_names[clocks_verdict(&job->clocks.now, &overrides)]);
     return note->text;

@@ -5,7 +5,7 @@
 #include "daemon/store/actions.h"
 #include "daemon/store/changes.h"
 
-/* NULL-terminated. A mask has a bit for each, in this order. */
+/* nullptr-terminated. A mask has a bit for each, in this order. */
 extern const char *const job_field_names[];
 #define ALL_FIELDS UINT32_MAX
 

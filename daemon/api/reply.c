@@ -16,9 +16,8 @@ void connection_set_unsent(struct connection *connection, size_t bytes)
     connection->unsent = bytes;
 }
 
-static void release(const void *data, size_t length, void *arg)
+static void release(const void *data, size_t, void *)
 {
-    (void)length, (void)arg;
     free((void *)data);
 }
 
@@ -26,7 +25,7 @@ static void hand_over(struct evbuffer *to, struct buffer *from)
 {
     size_t length = from->length;
     if (length)
-        evbuffer_add_reference(to, buffer_take(from), length, release, NULL);
+        evbuffer_add_reference(to, buffer_take(from), length, release, nullptr);
 }
 
 static void add_header(struct request *request, const char *name, const char *value)
@@ -34,9 +33,8 @@ static void add_header(struct request *request, const char *name, const char *va
     evhttp_add_header(evhttp_request_get_output_headers(request->http), name, value);
 }
 
-static void completed(struct evhttp_request *http, void *arg)
+static void completed(struct evhttp_request *, void *arg)
 {
-    (void)http;
     struct connection *connection = arg;
     connection->replying = false;
     connection_set_unsent(connection, 0);
@@ -48,7 +46,7 @@ static struct evhttp_request *detach(struct request *request)
 {
     struct evhttp_request *http = request->http;
     if (request->connection) {
-        request->connection->request = NULL;
+        request->connection->request = nullptr;
         evhttp_request_set_on_complete_cb(http, completed, request->connection);
     }
     json_decref(request->params);
@@ -60,7 +58,7 @@ static struct evhttp_request *detach(struct request *request)
 static void begin(struct request *request, const char *type)
 {
     request->connection->replying = true;
-    bufferevent_set_timeouts(request->connection->stream, NULL, &stall);
+    bufferevent_set_timeouts(request->connection->stream, nullptr, &stall);
     add_header(request, "Content-Type", type);
     if (request->connection->surplus)
         add_header(request, "Connection", "close");
@@ -77,8 +75,8 @@ void request_reply_as(struct request *request, int status, const char *type, str
     struct connection *connection = request->connection;
     struct evhttp_request *http = detach(request);
     if (http)
-        evhttp_send_reply(http, status, status == STATUS_TOO_MANY ? "Too Many Requests" : NULL,
-                          NULL);
+        evhttp_send_reply(http, status, status == STATUS_TOO_MANY ? "Too Many Requests" : nullptr,
+                          nullptr);
     /* Or a client that has closed only its sending side would have the answer cut short. */
     if (connection)
         bufferevent_disable(connection->stream, EV_READ);
@@ -98,8 +96,8 @@ void request_fail(struct request *request, int status, const char *format, ...)
     va_start(args, format);
     vsnprintf(err.text, sizeof(err.text), format, args);
     va_end(args);
-    struct buffer json = {0};
-    emit_object(&json, NULL);
+    struct buffer json = {};
+    emit_object(&json, nullptr);
     emit_text(&json, "error", err.text);
     buffer_puts(&json, "}\n");
     request_reply_as(request, status, "application/json", &json);
@@ -127,7 +125,7 @@ void request_reply_saved(struct request *request, struct buffer *json)
 {
     struct deferred *deferred = mem_alloc(sizeof(*deferred));
     *deferred = (struct deferred){request, *json};
-    *json = (struct buffer){0};
+    *json = (struct buffer){};
     store_sync(request->engine->store, saved, deferred);
 }
 
@@ -143,9 +141,9 @@ void request_park(struct request *request, void (*left)(void *arg), void *arg)
     bufferevent_data_cb on_write;
     bufferevent_event_cb on_event;
     void *http;
-    bufferevent_getcb(stream, NULL, &on_write, &on_event, &http);
-    bufferevent_setcb(stream, NULL, on_write, on_event, http);
-    bufferevent_set_timeouts(stream, NULL, &stall);
+    bufferevent_getcb(stream, nullptr, &on_write, &on_event, &http);
+    bufferevent_setcb(stream, nullptr, on_write, on_event, http);
+    bufferevent_set_timeouts(stream, nullptr, &stall);
     bufferevent_enable(stream, EV_READ);
 }
 
@@ -160,12 +158,11 @@ void request_stream_start(struct request *request, const char *type, const char 
     begin(request, type);
     if (header)
         add_header(request, header, value);
-    evhttp_send_reply_start(request->http, STATUS_OK, NULL);
+    evhttp_send_reply_start(request->http, STATUS_OK, nullptr);
 }
 
-static void piece_sent(struct evhttp_connection *http, void *arg)
+static void piece_sent(struct evhttp_connection *, void *arg)
 {
-    (void)http;
     struct connection *connection = arg;
     connection_set_unsent(connection, 0);
     if (connection->request)

@@ -23,13 +23,13 @@ static const char *method_of(struct evhttp_request *http)
     }
 }
 
-/* What follows the route's own path, or NULL if the path is another's. */
+/* What follows the route's own path, or nullptr if the path is another's. */
 static const char *tail_of(const struct route *route, const char *path)
 {
     size_t length = strlen(route->path);
     bool fits = strncmp(path, route->path, length) == 0 &&
                 (!path[length] || route->path[length - 1] == '/');
-    return fits ? path + length : NULL;
+    return fits ? path + length : nullptr;
 }
 
 static void run(struct request *request, const struct route *route, const char *tail)
@@ -39,7 +39,7 @@ static void run(struct request *request, const struct route *route, const char *
     } else if (route->access == FOR_READERS && !request->caller.reader) {
         request_fail(request, STATUS_FORBIDDEN, "only an admin or a reader may do this");
     } else {
-        request->tail = evhttp_uridecode(tail, 0, NULL);
+        request->tail = evhttp_uridecode(tail, 0, nullptr);
         request_read(request, route->params);
         if (!request_refused(request))
             route->handle(request);
@@ -49,7 +49,7 @@ static void run(struct request *request, const struct route *route, const char *
 void routes_dispatch(struct request *request)
 {
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request->http));
-    const char **paths = NULL, *method = NULL;
+    const char **paths = nullptr, *method = nullptr;
     size_t count = 0;
     path = path ? path : "";
     for (size_t i = 0; i < COUNT(tables); i++) {
@@ -64,7 +64,7 @@ void routes_dispatch(struct request *request)
             APPEND(paths, count) = route->path;
         }
     }
-    APPEND(paths, count) = NULL;
+    APPEND(paths, count) = nullptr;
     struct error err;
     if (method)
         error_format(&err, "%.80s does not take this method; try %s", path, method);

@@ -7,12 +7,12 @@ struct route {
     const char *method;
     const char *path; /* one that ends in a slash takes a tail */
     enum { FOR_ANYONE, FOR_READERS, FOR_ADMINS } access;
-    const char *const *params; /* NULL-terminated; NULL leaves the check to the handler */
+    const char *const *params; /* nullptr-terminated; nullptr leaves the check to the handler */
     void (*handle)(struct request *request);
 };
 
-#define PARAMS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define NO_PARAMS ((const char *const[]){NULL})
+#define PARAMS(...) ((const char *const[]){__VA_ARGS__, nullptr})
+#define NO_PARAMS ((const char *const[]){nullptr})
 
 /* Each ends in {0}. */
 extern const struct route jobs_routes[], why_routes[], actions_routes[], wait_routes[],

@@ -27,24 +27,22 @@ enum {
 };
 
 /* How long a connection over TCP may stay open with no credential accepted. */
-#define UNNAMED_FOR (30 * SECOND)
+constexpr int64_t UNNAMED_FOR = 30 * SECOND;
 
 static void forget_deadline(struct connection *connection)
 {
     if (connection->unnamed)
         event_free(connection->unnamed);
-    connection->unnamed = NULL;
+    connection->unnamed = nullptr;
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *connection)
+static void on_deadline(evutil_socket_t, short, void *connection)
 {
-    (void)fd, (void)what;
     evhttp_connection_free(((struct connection *)connection)->http);
 }
 
-static void closed(struct evhttp_connection *http, void *arg)
+static void closed(struct evhttp_connection *, void *arg)
 {
-    (void)http;
     struct connection *connection = arg;
     struct request *request = connection->request;
     forget_deadline(connection);
@@ -58,8 +56,8 @@ static void closed(struct evhttp_connection *http, void *arg)
     /* libevent frees an unanswered request only if the fault was not the client's. */
     if (!evhttp_request_get_connection(request->http))
         evhttp_request_free(request->http);
-    request->http = NULL;
-    request->connection = NULL;
+    request->http = nullptr;
+    request->connection = nullptr;
     if (request->left)
         request->left(request->left_arg);
 }
@@ -74,7 +72,7 @@ static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *ch
     if (!change->n_added || change->orig_size || connection->replying)
         return;
     struct evbuffer_iovec first;
-    if (evbuffer_peek(output, -1, NULL, &first, 1) > 0 && first.iov_len >= strlen(line))
+    if (evbuffer_peek(output, -1, nullptr, &first, 1) > 0 && first.iov_len >= strlen(line))
         memcpy(line, first.iov_base, strlen(line));
     if (*status == '1')
         return;
@@ -108,13 +106,12 @@ static int64_t excess(const struct connection *connection)
 }
 
 /* libevent has no call for a new connection, so this runs just after it has made one's stream. */
-static void accepted(evutil_socket_t fd, short what, void *arg)
+static void accepted(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct connection *connection = arg;
     struct api *api = connection->api;
     struct bufferevent *stream = connection->stream;
-    bufferevent_getcb(stream, NULL, NULL, NULL, (void **)&connection->http);
+    bufferevent_getcb(stream, nullptr, nullptr, nullptr, (void **)&connection->http);
     enum door_kind door = connection->door->kind;
     struct ucred peer;
     socklen_t size = sizeof(peer);
@@ -153,7 +150,7 @@ static struct bufferevent *new_stream(struct event_base *base, void *door)
     bufferevent_setwatermark(connection->stream, EV_READ, 0, HEAD_MAX + BODY_MAX);
     bufferevent_set_max_single_write(connection->stream, 1 << 20);
     bufferevent_incref(connection->stream);
-    event_base_once(base, -1, EV_TIMEOUT, accepted, connection, NULL);
+    event_base_once(base, -1, EV_TIMEOUT, accepted, connection, nullptr);
     return connection->stream;
 }
 
@@ -262,14 +259,14 @@ static int open_port(struct api *api, enum door_kind kind, const struct listener
 struct api *api_new(struct engine *engine, struct error *err)
 {
     const struct config *config = engine->config;
-    int fd = socket_listen(config->socket, config->file != NULL, err);
+    int fd = socket_listen(config->socket, config->file != nullptr, err);
     if (fd < 0)
-        return NULL;
+        return nullptr;
     struct api *api = mem_alloc(sizeof(*api));
     api->engine = engine;
     api->path = mem_copy(config->socket);
     api->people = people_new();
-    api->remote = config->remote.text ? remote_new() : NULL;
+    api->remote = config->remote.text ? remote_new() : nullptr;
     size_t descriptors = raise_descriptor_limit();
     api->connection_max = descriptors - MIN(SPARE_DESCRIPTORS, descriptors / 4);
     open_door(api, DOOR_SOCKET, fd);
@@ -278,7 +275,7 @@ struct api *api_new(struct engine *engine, struct error *err)
         return api;
     api_close(api);
     api_free(api);
-    return NULL;
+    return nullptr;
 }
 
 void api_changed(struct api *api)

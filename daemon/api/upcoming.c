@@ -10,7 +10,7 @@ enum { DEFAULT_LIMIT = 1000 };
 size_t upcoming_backlog(struct upcoming *list, struct cluster *cluster,
                         const struct breaker *breaker)
 {
-    int64_t *units = NULL;
+    int64_t *units = nullptr;
     size_t count = 0;
     struct job *job;
     JOBS_EACH (job, cluster) {
@@ -45,7 +45,7 @@ void upcoming_render(struct buffer *out, const char *key, struct upcoming *list,
     emit_array(out, key);
     for (size_t i = 0; i < list->count && i < limit; i++) {
         const struct job *job = list->items[i].job;
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_text(out, "cluster", job->cluster->name);
         emit_text(out, "id", JOB_ID(job));
         emit_text(out, "user", job->facts->user);
@@ -73,15 +73,15 @@ void get_upcoming(struct request *request)
     size_t limit = request_number(request, "limit", DEFAULT_LIMIT);
     if (request_refused(request))
         return;
-    struct upcoming list = {0};
+    struct upcoming list = {};
     struct job *job;
     CLUSTERS_EACH (cluster, request->engine)
         JOBS_EACH (job, cluster)
             if ((!only || only == cluster) && list_allows(users, job->facts->user) &&
                 caller_sees(&request->caller, job->facts->uid, job->facts->user))
                 add_running_clocks(&list, job, policies);
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     upcoming_render(&out, "upcoming", &list, limit);
     emit_bool(&out, "more", list.count > limit);
     emit_object_end(&out);

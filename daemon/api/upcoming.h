@@ -8,7 +8,7 @@ struct upcoming {
     struct coming {
         struct job *job;
         struct ruling ruling;
-    } * items;
+    } *items;
     size_t count;
 };
 

@@ -81,7 +81,7 @@ static void render_result(struct buffer *out, const struct engine *engine,
 {
     const struct job *job;
     enum ending ending = exit_of(engine, named, &job);
-    struct buffer text = {0};
+    struct buffer text = {};
     if (named->unseen) {
         buffer_puts(&text, ending == ENDING_LOST ? "The scheduler never listed such a job."
                                                  : "No poll has shown it yet.");
@@ -92,7 +92,7 @@ static void render_result(struct buffer *out, const struct engine *engine,
             buffer_printf(&text, "Part %s: ", JOB_ID(job));
         explain_job(&text, job);
     }
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "id", named->id);
     emit_number(out, "exit", ending);
     emit_text(out, "text", buffer_text(&text));
@@ -104,8 +104,8 @@ static void render_result(struct buffer *out, const struct engine *engine,
 static void answer(struct waiter *waiter, enum ending ending, const char *version)
 {
     const struct lookup *lookup = &waiter->lookup;
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     emit_bool(&out, "done", ending != ENDING_NONE);
     emit_number(&out, "exit", ending);
     emit_number(&out, "since", waiter->since);
@@ -164,9 +164,8 @@ static void check(void *arg)
     lookup_run(&waiter->lookup, found);
 }
 
-static void expire(evutil_socket_t fd, short what, void *arg)
+static void expire(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     ((struct waiter *)arg)->expired = true;
     check(arg);
 }
@@ -232,5 +231,5 @@ static void get_wait(struct request *request)
 
 const struct route wait_routes[] = {
     {"GET", "/v1/wait", FOR_ANYONE, PARAMS("id", "cluster", "timeout", "since", "seen"), get_wait},
-    {0},
+    {},
 };

@@ -8,14 +8,14 @@
 #include "daemon/engine/watch.h"
 #include "daemon/engine/wishes.h"
 
-static const char *const own_keys[] = {"id", "cluster", "labels", NULL};
+static const char *const own_keys[] = {"id", "cluster", "labels", nullptr};
 
 static struct wisher wisher_of(const struct request *request, const struct named *named)
 {
     struct cluster *only = cluster_configured(request->engine->clusters);
     return (struct wisher){request->caller.uid, request->caller.name, named->id,
                            named->cluster                   ? named->cluster
-                           : cluster_configured(only->next) ? NULL
+                           : cluster_configured(only->next) ? nullptr
                                                             : only};
 }
 
@@ -38,7 +38,7 @@ static struct watch *read_watch(struct request *request)
         error_format(&err, "a watch must be valid UTF-8");
     free(text);
     struct watch *watch =
-        *err.text ? NULL : watch_new(settings, json_object_get(request->params, "labels"), &err);
+        *err.text ? nullptr : watch_new(settings, json_object_get(request->params, "labels"), &err);
     json_decref(settings);
     if (!watch || config_check_watch(request->engine->config, &watch->policy, &err) < 0)
         request_fault(request, "%s", err.text);
@@ -64,7 +64,7 @@ static bool is_refused(struct lookup *lookup, const struct watch *watch)
     const char *broken = store_error(request->engine->store);
     struct error err;
     lookup_live(lookup);
-    if (lookup_refused(lookup, NULL))
+    if (lookup_refused(lookup, nullptr))
         return true;
     for (const struct named *named = lookup->names; named < lookup->names + lookup->count;
          named++) {
@@ -102,27 +102,27 @@ static const char *why_powerless(const struct request *request, const struct wis
     if (unbound && unbound->sighted)
         return "the rules cannot act while it shares a pending record with other tasks; watch the "
                "whole array instead";
-    return NULL;
+    return nullptr;
 }
 
 static void place(struct lookup *lookup, struct watch *watch)
 {
     struct request *request = lookup->request;
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     emit_number(&out, "since", wall_now());
     emit_array(&out, "watches");
     for (size_t i = 0; i < lookup->count; i++) {
         struct wisher wisher = wisher_of(request, &lookup->names[i]);
         struct cluster *bound = wishes_place(request->engine, &wisher, watch);
         const struct cluster *cluster = bound ? bound : wisher.cluster;
-        emit_object(&out, NULL);
-        emit_text(&out, "cluster", cluster ? cluster->name : NULL);
+        emit_object(&out, nullptr);
+        emit_text(&out, "cluster", cluster ? cluster->name : nullptr);
         emit_text(&out, "id", wisher.id);
-        emit_bool(&out, "bound", bound != NULL);
+        emit_bool(&out, "bound", bound != nullptr);
         emit_text(&out, "note",
                   policy_has_rules(&watch->policy) ? why_powerless(request, &wisher, cluster)
-                                                   : NULL);
+                                                   : nullptr);
         emit_object_end(&out);
     }
     buffer_puts(&out, "]}");
@@ -145,13 +145,13 @@ static void delete_watches(struct request *request)
     struct lookup lookup;
     lookup_read(&lookup, request);
     lookup_live(&lookup);
-    if (!request_refused(request) && !lookup_refused(&lookup, NULL)) {
+    if (!request_refused(request) && !lookup_refused(&lookup, nullptr)) {
         size_t removed = 0;
         for (size_t i = 0; i < lookup.count; i++) {
             struct wisher wisher = wisher_of(request, &lookup.names[i]);
             removed += wishes_remove(request->engine, &wisher);
         }
-        struct buffer out = {0};
+        struct buffer out = {};
         buffer_printf(&out, "{\"removed\":%zu}", removed);
         request_reply_saved(request, &out);
     }
@@ -161,8 +161,8 @@ static void delete_watches(struct request *request)
 static void render_watch(struct buffer *out, const struct cluster *cluster, const char *id,
                          bool bound, const struct watch *watch)
 {
-    emit_object(out, NULL);
-    emit_text(out, "cluster", cluster ? cluster->name : NULL);
+    emit_object(out, nullptr);
+    emit_text(out, "cluster", cluster ? cluster->name : nullptr);
     emit_text(out, "id", id);
     emit_bool(out, "bound", bound);
     emit_raw(out, "settings", watch->policy.values ? watch->policy.values : "{}");
@@ -177,7 +177,7 @@ static void get_watches(struct request *request)
     const struct caller *caller = &request->caller;
     const struct cluster *cluster;
     const struct job *job;
-    struct buffer out = {0};
+    struct buffer out = {};
     buffer_puts(&out, "{\"watches\":[");
     CLUSTERS_EACH (cluster, request->engine)
         JOBS_EACH (job, cluster)
@@ -193,7 +193,7 @@ static void get_watches(struct request *request)
 
 const struct route watches_routes[] = {
     {"GET", "/v1/watches", FOR_ANYONE, NO_PARAMS, get_watches},
-    {"POST", "/v1/watches", FOR_ANYONE, NULL, post_watches},
+    {"POST", "/v1/watches", FOR_ANYONE, nullptr, post_watches},
     {"DELETE", "/v1/watches", FOR_ANYONE, PARAMS("id", "cluster"), delete_watches},
-    {0},
+    {},
 };

@@ -36,9 +36,9 @@ static int weight(const struct job *job)
 static void render_clocks(struct buffer *out, const struct job *job)
 {
     int64_t now = job->plan ? job->cluster->clock : 0;
-    struct overrides overrides = {0};
+    struct overrides overrides = {};
     if (job->plan)
-        overrides = rules_overrides(job->plan, NULL);
+        overrides = rules_overrides(job->plan, nullptr);
     emit_object(out, "clocks");
     render_seconds(out, "pending", clocks_pending(&job->clocks, now));
     for (enum verdict verdict = VERDICT_TRANSIENT; verdict <= VERDICT_DOOMED; verdict++) {
@@ -50,7 +50,7 @@ static void render_clocks(struct buffer *out, const struct job *job)
 
 static void render_summary(struct buffer *out, const struct job *job, size_t rules)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     explain_job(&text, job);
     if (job->plan && !job->closed && *job->facts->leader)
         buffer_printf(&text, " It is judged through %s.", job->facts->leader);
@@ -66,13 +66,13 @@ static void render_present(struct buffer *out, const struct job *job, const stru
 {
     struct ruling rulings[SLOT_COUNT];
     size_t count = job_rulings(job, rulings);
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     render_job(out, job, ALL_FIELDS);
     render_summary(out, job, count);
     render_clocks(out, job);
     emit_array(out, "rules");
     for (size_t i = 0; i < count; i++) {
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         render_ruling(out, job, &rulings[i]);
         emit_object_end(out);
     }
@@ -89,7 +89,7 @@ static bool add_action(void *arg, const struct stored_action *action)
     if (action->job == why->number ||
         (action->job >= why->family && text_equal(action->outcome, "done") &&
          (strchr(action->id, '[') || action->job == why->family))) {
-        emit_object(&why->out, NULL);
+        emit_object(&why->out, nullptr);
         render_action(&why->out, action);
         emit_object_end(&why->out);
     }
@@ -122,9 +122,8 @@ static void past_read(void *arg, const char *error)
     why_free(why);
 }
 
-static void saved(void *arg, bool ok)
+static void saved(void *arg, bool)
 {
-    (void)ok;
     struct why *why = arg;
     store_read(why->lookup.request->engine->store, LANE_SHORT, read_past, past_read, why);
 }
@@ -148,7 +147,7 @@ static void found(struct lookup *lookup, const char *error)
         caller_reads_files(&lookup->request->caller, job->facts->uid, job->facts->user);
     why->family = job->family_number;
     why->claimed_group =
-        job->claim && *job->facts->group && !job->docket ? mem_copy(job->facts->group) : NULL;
+        job->claim && *job->facts->group && !job->docket ? mem_copy(job->facts->group) : nullptr;
 
     /* The history must be no older than the state above it. */
     struct store *store = lookup->request->engine->store;
@@ -168,7 +167,7 @@ static void get_why(struct request *request)
         request_fault(request, "the path is /v1/jobs/CLUSTER/ID, with - for any cluster");
     else
         lookup_add(&why->lookup, id,
-                   text_equal(name, "-") ? NULL : request_find_cluster(request, name));
+                   text_equal(name, "-") ? nullptr : request_find_cluster(request, name));
     if (request_refused(request))
         why_free(why);
     else
@@ -177,5 +176,5 @@ static void get_why(struct request *request)
 
 const struct route why_routes[] = {
     {"GET", "/v1/jobs/", FOR_ANYONE, NO_PARAMS, get_why},
-    {0},
+    {},
 };

@@ -29,7 +29,7 @@ struct stream {
 struct child {
     pid_t pid;
     char *name;
-    const struct child_ops *ops; /* NULL once stopped */
+    const struct child_ops *ops; /* nullptr once stopped */
     void *arg;
     struct event *input, *timer;
     struct evbuffer *unsent;
@@ -49,7 +49,7 @@ static void close_event(struct event **event)
         return;
     int fd = event_get_fd(*event);
     event_free(*event);
-    *event = NULL;
+    *event = nullptr;
     if (fd >= 0)
         close(fd);
 }
@@ -58,7 +58,7 @@ void child_stop(struct child *child)
 {
     if (!child || !child->ops)
         return;
-    child->ops = NULL;
+    child->ops = nullptr;
     kill(-child->pid, SIGKILL);
     close_event(&child->input);
     close_event(&child->timer);
@@ -112,20 +112,18 @@ static bool read_slice(struct stream *stream)
     return true;
 }
 
-static void on_readable(evutil_socket_t fd, short what, void *arg)
+static void on_readable(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     read_slice(arg);
 }
 
-static void on_writable(evutil_socket_t fd, short what, void *arg)
+static void on_writable(evutil_socket_t fd, short, void *arg)
 {
-    (void)what;
     struct child *child = arg;
     bool broken = evbuffer_get_length(child->unsent) && evbuffer_write(child->unsent, fd) < 0 &&
                   errno != EAGAIN;
     if (!broken && evbuffer_get_length(child->unsent))
-        event_add(child->input, NULL);
+        event_add(child->input, nullptr);
     else if (broken || child->closing)
         close_event(&child->input);
 }
@@ -144,9 +142,8 @@ void child_close(struct child *child)
     child_write(child, "", 0);
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *arg)
+static void on_deadline(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct child *child = arg;
     struct error how;
     error_format(&how, "gave no answer within %s and was killed",
@@ -165,7 +162,7 @@ void child_deadline(struct child *child, int64_t milliseconds)
 
 static void forget(struct child *child)
 {
-    waitpid(child->pid, NULL, WNOHANG);
+    waitpid(child->pid, nullptr, WNOHANG);
     DL_DELETE(children, child);
     evbuffer_free(child->unsent);
     buffer_free(&child->out.text);
@@ -174,12 +171,11 @@ static void forget(struct child *child)
     free(child);
 }
 
-static void reap(evutil_socket_t signal, short what, void *arg)
+static void reap(evutil_socket_t, short, void *)
 {
-    (void)signal, (void)what, (void)arg;
     struct child *child, *next;
     DL_FOREACH_SAFE (children, child, next) {
-        siginfo_t info = {0};
+        siginfo_t info = {};
         if (waitid(P_PID, child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || !info.si_pid)
             continue;
         kill(-child->pid, SIGKILL);
@@ -205,7 +201,7 @@ void child_stop_all(void)
     }
     if (on_sigchld)
         event_free(on_sigchld);
-    on_sigchld = NULL;
+    on_sigchld = nullptr;
 }
 
 static bool sets(char *const *env, const char *entry)
@@ -220,8 +216,8 @@ static bool sets(char *const *env, const char *entry)
 static char **environment(char *const *own)
 {
     static char *const inherited[] = {
-        "PATH=", "HOME=", "TZ=", "SLURM_CONF=", "SLURM_CONF_SERVER=", "ASAN_OPTIONS=", NULL};
-    char **env = NULL;
+        "PATH=", "HOME=", "TZ=", "SLURM_CONF=", "SLURM_CONF_SERVER=", "ASAN_OPTIONS=", nullptr};
+    char **env = nullptr;
     size_t count = 0;
     for (char *const *entry = own; entry && *entry; entry++)
         APPEND(env, count) = *entry;
@@ -230,7 +226,7 @@ static char **environment(char *const *own)
             APPEND(env, count) = *entry;
     if (!sets(own, "LC_ALL="))
         APPEND(env, count) = "LC_ALL=C";
-    APPEND(env, count) = NULL;
+    APPEND(env, count) = nullptr;
     return env;
 }
 
@@ -274,21 +270,21 @@ static void open_stream(struct child *child, struct stream *stream, int fd)
 {
     stream->child = child;
     stream->event = event_new(loop_base(), fd, EV_READ | EV_PERSIST, on_readable, stream);
-    event_add(stream->event, NULL);
+    event_add(stream->event, nullptr);
 }
 
 struct child *child_start(const char *name, char *const *argv, char *const *env,
                           const struct child_ops *ops, void *arg, struct error *err)
 {
     if (!on_sigchld) {
-        on_sigchld = evsignal_new(loop_base(), SIGCHLD, reap, NULL);
-        event_add(on_sigchld, NULL);
+        on_sigchld = evsignal_new(loop_base(), SIGCHLD, reap, nullptr);
+        event_add(on_sigchld, nullptr);
     }
     pid_t pid = 0;
     int ends[3] = {-1, -1, -1}, failure = spawn(&pid, argv, env, ends);
     if (failure) {
         error_format(err, "cannot run %s: %s", argv[0], strerror(failure));
-        return NULL;
+        return nullptr;
     }
     struct child *child = mem_alloc(sizeof(*child));
     *child = (struct child){.pid = pid, .name = mem_copy(name), .ops = ops, .arg = arg};

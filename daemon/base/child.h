@@ -4,7 +4,6 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { CHILD_LINE_MAX = 32 << 20 };
@@ -12,14 +11,14 @@ enum { CHILD_LINE_MAX = 32 << 20 };
 struct child;
 
 struct child_ops {
-    /* A line of stdout without its newline, terminated. NULL sends stdout to the log too. */
+    /* A line of stdout without its newline, terminated. nullptr sends stdout to the log too. */
     void (*line)(void *arg, char *line, size_t length);
     /* The last call; the child is no more. `how` completes "The program ...". */
     void (*ended)(void *arg, bool success, const char *how);
 };
 
-/* argv[0] is a path. `env` holds NAME=VALUE, is NULL-terminated or NULL, and is laid over the few
- * variables that every child gets. `name` starts its lines in the log. */
+/* argv[0] is a path. `env` holds NAME=VALUE, is nullptr-terminated or nullptr, and is laid over the
+ * few variables that every child gets. `name` starts its lines in the log. */
 struct child *child_start(const char *name, char *const *argv, char *const *env,
                           const struct child_ops *ops, void *arg, struct error *err);
 /* Never blocks. */
@@ -28,7 +27,7 @@ void child_write(struct child *child, const void *bytes, size_t length);
 void child_close(struct child *child);
 /* Ends it if this many milliseconds pass before the next call; 0 lifts the deadline. */
 void child_deadline(struct child *child, int64_t milliseconds);
-/* Kills it, with no further calls. Accepts NULL, and is safe inside `line`. */
+/* Kills it, with no further calls. Accepts nullptr, and is safe inside `line`. */
 void child_stop(struct child *child);
 /* At exit: kills and forgets all that are left. */
 void child_stop_all(void);

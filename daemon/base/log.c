@@ -19,13 +19,13 @@ void log_line(enum log_level level, const char *format, ...)
     vsnprintf(text, sizeof(text), format, args);
     va_end(args);
 
-    struct buffer line = {0};
+    struct buffer line = {};
     if (getenv("JOURNAL_STREAM")) {
         buffer_printf(&line, "<%d>", level);
     } else {
         char stamp[32];
         struct tm local;
-        time_t now = time(NULL);
+        time_t now = time(nullptr);
         strftime(stamp, sizeof(stamp), "%F %T ", localtime_r(&now, &local));
         buffer_puts(&line, stamp);
     }

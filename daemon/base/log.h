@@ -9,7 +9,7 @@ enum log_level { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG
 /* Lines less urgent than this are dropped. */
 extern enum log_level log_threshold;
 
-void log_line(enum log_level level, const char *format, ...) PRINTF(2, 3);
+PRINTF(2, 3) void log_line(enum log_level level, const char *format, ...);
 
 #define log_error(...) log_line(LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_line(LEVEL_WARNING, __VA_ARGS__)

@@ -13,7 +13,7 @@ void loop_free(void)
 {
     if (base)
         event_base_free(base);
-    base = NULL;
+    base = nullptr;
 }
 
 struct timeval loop_interval(int64_t milliseconds)

@@ -5,7 +5,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -50,18 +49,17 @@ static void *serve(void *arg)
         eventfd_write(workers->bell, 1);
     }
     pthread_mutex_unlock(&workers->lock);
-    return NULL;
+    return nullptr;
 }
 
-static void collect(evutil_socket_t bell, short what, void *arg)
+static void collect(evutil_socket_t bell, short, void *arg)
 {
-    (void)what;
     struct workers *workers = arg;
     eventfd_t rings;
     eventfd_read(bell, &rings);
     pthread_mutex_lock(&workers->lock);
     struct task *finished = workers->finished, *task, *next;
-    workers->finished = NULL;
+    workers->finished = nullptr;
     pthread_mutex_unlock(&workers->lock);
     DL_FOREACH_SAFE (finished, task, next) {
         workers->open--;
@@ -73,19 +71,19 @@ static void collect(evutil_socket_t bell, short what, void *arg)
 struct workers *workers_new(size_t threads)
 {
     struct workers *workers = mem_alloc(sizeof(*workers) + threads * sizeof(pthread_t));
-    pthread_mutex_init(&workers->lock, NULL);
-    pthread_cond_init(&workers->wake, NULL);
+    pthread_mutex_init(&workers->lock, nullptr);
+    pthread_cond_init(&workers->wake, nullptr);
     workers->bell = eventfd(0, EFD_CLOEXEC);
     workers->rung = event_new(loop_base(), workers->bell, EV_READ | EV_PERSIST, collect, workers);
-    if (event_add(workers->rung, NULL) < 0)
+    if (event_add(workers->rung, nullptr) < 0)
         abort();
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; workers->count < threads; workers->count++)
-        if (pthread_create(&workers->threads[workers->count], NULL, serve, workers) != 0)
+        if (pthread_create(&workers->threads[workers->count], nullptr, serve, workers) != 0)
             abort();
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return workers;
 }
 
@@ -112,7 +110,7 @@ void workers_free(struct workers *workers)
     pthread_cond_broadcast(&workers->wake);
     pthread_mutex_unlock(&workers->lock);
     for (size_t i = 0; i < workers->count; i++)
-        pthread_join(workers->threads[i], NULL);
+        pthread_join(workers->threads[i], nullptr);
     event_free(workers->rung);
     close(workers->bell);
     free(workers);

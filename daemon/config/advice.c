@@ -31,7 +31,7 @@ static bool any_covers(char *const *globs, const char *narrow)
 
 static bool covers(const struct policy *wide, const struct policy *narrow)
 {
-    char *const anything[] = {"*", NULL};
+    char *const anything[] = {"*", nullptr};
     for (int field = 0; field < MATCH_COUNT; field++)
         for (char *const *glob = narrow->match[field] ? narrow->match[field] : anything; *glob;
              glob++)
@@ -55,7 +55,7 @@ static bool first_decides(int key)
 static bool advise_pair(const struct adviser *adviser, const struct policy *early,
                         const struct policy *late, bool told[KEY_COUNT])
 {
-    struct buffer lost = {0};
+    struct buffer lost = {};
     for (int key = 0; key < KEY_COUNT; key++) {
         bool clash = ignores(late) ? key < RULE_COUNT && policy_get(early, key)
                                    : late->settings[key].is && early->settings[key].is;
@@ -103,7 +103,7 @@ void config_advise(const struct config *config,
     const struct adviser adviser = {config, tell, arg};
     const struct policy *first = config->policies;
     for (const struct policy *late = first; late < first + config->policy_count; late++) {
-        bool told[KEY_COUNT] = {0};
+        bool told[KEY_COUNT] = {};
         for (const struct policy *early = first; early < late; early++)
             if (covers(early, late) && advise_pair(&adviser, early, late, told))
                 break;

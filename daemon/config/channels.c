@@ -11,14 +11,14 @@
 enum { CHANNELS_MAX = 32, ADDRESS_MAX = 254 };
 
 const char *const topic_names[] = {"breaker", "stale",  "action", "warning",
-                                   "finding", "report", NULL};
-static const char *const kind_names[] = {"webhook", "mail", "command", NULL};
+                                   "finding", "report", nullptr};
+static const char *const kind_names[] = {"webhook", "mail", "command", nullptr};
 
 #define SHARED_KEYS "name", "topics", "every"
 static const char *const *const kind_keys[] = {
-    (const char *const[]){"webhook", SHARED_KEYS, "ca_file", "proxy", NULL},
-    (const char *const[]){"mail", SHARED_KEYS, "from", "domain", "to", "tls", "ca_file", NULL},
-    (const char *const[]){"command", SHARED_KEYS, NULL},
+    (const char *const[]){"webhook", SHARED_KEYS, "ca_file", "proxy", nullptr},
+    (const char *const[]){"mail", SHARED_KEYS, "from", "domain", "to", "tls", "ca_file", nullptr},
+    (const char *const[]){"command", SHARED_KEYS, nullptr},
 };
 
 bool mail_address_is_plain(const char *address)
@@ -31,14 +31,14 @@ bool mail_address_is_plain(const char *address)
     return plain;
 }
 
-/* Gives what follows the scheme, or NULL. The scheme may end in an added s. */
+/* Gives what follows the scheme, or nullptr. The scheme may end in an added s. */
 static const char *after_scheme(const char *url, const char *scheme)
 {
     if (strncasecmp(url, scheme, strlen(scheme)) != 0)
-        return NULL;
+        return nullptr;
     url += strlen(scheme);
     url += tolower((unsigned char)*url) == 's';
-    return strncmp(url, "://", 3) == 0 && !strchr("/", url[3]) ? url + 3 : NULL;
+    return strncmp(url, "://", 3) == 0 && !strchr("/", url[3]) ? url + 3 : nullptr;
 }
 
 static int read_url(const struct node *node, const char *scheme, char **url, struct error *err)
@@ -88,7 +88,7 @@ static int read_mail(const struct node *node, struct channel *channel, struct er
     for (char **address = channel->to; to && *address; address++)
         if (check_address(to, *address, err) < 0)
             return -1;
-    char *sample = domain ? mem_printf("user@%s", channel->domain) : NULL;
+    char *sample = domain ? mem_printf("user@%s", channel->domain) : nullptr;
     int status = sample ? check_address(domain, sample, err) : 0;
     free(sample);
     return status;
@@ -114,7 +114,7 @@ static int read_topics(const struct node *node, struct channel *channel, struct 
 {
     for (int topic = 0; !node && topic < TOPIC_COUNT; topic++)
         channel->topics[topic] = !channel->domain || is_for_owners(topic);
-    char **words = NULL;
+    char **words = nullptr;
     int status = node_texts(node, true, &words, err);
     for (char **word = words; status == 0 && word && *word; word++) {
         int topic = text_index(*word, topic_names);
@@ -219,7 +219,7 @@ const struct channel *config_channel(const struct config *config, const char *na
     for (size_t i = 0; i < config->channel_count; i++)
         if (config->channels[i].name && text_equal(config->channels[i].name, name))
             return &config->channels[i];
-    return NULL;
+    return nullptr;
 }
 
 bool config_warns(const struct config *config, bool owners)

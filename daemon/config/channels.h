@@ -27,14 +27,14 @@ struct channel {
     bool tls;
     char *from;
     char *domain;      /* set where each owner is mailed about their own jobs */
-    char **to, **argv; /* NULL-terminated, or NULL */
+    char **to, **argv; /* nullptr-terminated, or nullptr */
 };
 
 struct config;
 
 int config_read_channels(struct config *config, struct error *err);
 void config_clear_channel(struct channel *channel);
-/* NULL if there is none of that name. */
+/* nullptr if there is none of that name. */
 const struct channel *config_channel(const struct config *config, const char *name);
 /* Whether some channel, or with `owners` some mail to the owners, carries warnings. */
 bool config_warns(const struct config *config, bool owners);

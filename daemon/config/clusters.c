@@ -12,13 +12,13 @@
 enum { PROTOCOL = 1 };
 
 static const char *const own_keys[] = {"plugin",     "poll", "timeout", "unseen_grace",
-                                       "privileged", "env",  "users",   NULL};
+                                       "privileged", "env",  "users",   nullptr};
 
 static int read_env(const struct node *node, char ***env, struct error *err)
 {
     if (!node || node->kind == NODE_EMPTY)
         return 0;
-    if (node_map(node, NULL, err) < 0)
+    if (node_map(node, nullptr, err) < 0)
         return -1;
     char **entry = *env = mem_alloc((node->count + 1) * sizeof(**env));
     NODE_EACH (item, node) {
@@ -31,7 +31,7 @@ static int read_env(const struct node *node, char ***env, struct error *err)
 
 static int find_program(struct cluster_config *cluster, struct error *err)
 {
-    static const char *const shipped[] = {"slurm", "slurmrest", "lsf", "loadleveler", NULL};
+    static const char *const shipped[] = {"slurm", "slurmrest", "lsf", "loadleveler", nullptr};
     if (!cluster->plugin)
         return node_error(cluster->node, err, "cluster %s needs a plugin", cluster->name);
     if (*cluster->plugin == '/')
@@ -48,8 +48,8 @@ static char *hello_line(const struct cluster_config *cluster)
     json_t *options = node_json(cluster->node);
     for (const char *const *key = own_keys; *key; key++)
         json_object_del(options, *key);
-    struct buffer line = {0};
-    emit_object(&line, NULL);
+    struct buffer line = {};
+    emit_object(&line, nullptr);
     emit_text(&line, "op", "hello");
     emit_number(&line, "protocol", PROTOCOL);
     emit_text(&line, "cluster", cluster->name);
@@ -57,7 +57,7 @@ static char *hello_line(const struct cluster_config *cluster)
     emit_number(&line, "timeout", (cluster->timeout + SECOND - 1) / SECOND);
     emit_array(&line, "users");
     for (char **user = cluster->users; user && *user; user++)
-        emit_text(&line, NULL, *user);
+        emit_text(&line, nullptr, *user);
     emit_array_end(&line);
     emit_json(&line, "options", options);
     buffer_puts(&line, "}\n");
@@ -73,7 +73,7 @@ static int read_cluster(const struct node *node, struct cluster_config *cluster,
                                        .timeout = 2 * MINUTE,
                                        .unseen_grace = MINUTE};
     /* With no plugin to ask, a stray key is most likely that one, misspelt. */
-    const char *const *known = node_get(node, "plugin") ? NULL : own_keys;
+    const char *const *known = node_get(node, "plugin") ? nullptr : own_keys;
     if (config_check_name(node, node->key, err) < 0 || node_map(node, known, err) < 0 ||
         node_text(node_get(node, "plugin"), &cluster->plugin, err) < 0 ||
         node_duration(node_get(node, "poll"), &cluster->poll, err) < 0 ||
@@ -121,7 +121,7 @@ int config_greeted(struct cluster_config *cluster, const json_t *answer, struct 
     if (!end) {
         const char *option = json_string_value(json_object_get(answer, "option"));
         const char *text = json_string_value(json_object_get(answer, "error"));
-        const struct node *node = option ? node_get(cluster->node, option) : NULL;
+        const struct node *node = option ? node_get(cluster->node, option) : nullptr;
         return node_error(node ? node : cluster->node, err, "cluster %s: %s", cluster->name,
                           text ? text : "the plugin's answer to hello is not understood");
     }

@@ -57,8 +57,8 @@ static int read_listener(const struct node *node, const char *const *known, int 
 
 static int read_listeners(struct config *config, struct error *err)
 {
-    static const char *const remote_keys[] = {"listen", "munge_socket", NULL};
-    static const char *const metrics_keys[] = {"listen", NULL};
+    static const char *const remote_keys[] = {"listen", "munge_socket", nullptr};
+    static const char *const metrics_keys[] = {"listen", nullptr};
     const struct node *remote = node_get(config->tree, "remote");
     if (read_listener(remote, remote_keys, REMOTE_PORT, &config->remote, err) < 0 ||
         (remote && node_path(node_get(remote, "munge_socket"), &config->munge_socket, err) < 0))
@@ -71,7 +71,7 @@ static int read_top(struct config *config, struct error *err)
 {
     static const char *const known[] = {"socket",      "database", "keep",     "admins",
                                         "readers",     "clusters", "policies", "notify",
-                                        "stale_after", "remote",   "metrics",  NULL};
+                                        "stale_after", "remote",   "metrics",  nullptr};
     const struct node *top = config->tree;
     if (top->kind == NODE_EMPTY)
         return node_error(top, err, "the file is empty; it needs at least 'clusters'");
@@ -99,7 +99,7 @@ struct config *config_parse(const char *file, const char *text, size_t length, s
     if (config->tree && read_top(config, err) == 0)
         return config;
     config_free(config);
-    return NULL;
+    return nullptr;
 }
 
 static struct config *personal_config(struct error *err)
@@ -111,8 +111,8 @@ static struct config *personal_config(struct error *err)
     json_t *json =
         json_pack("{ss ss s{s{ss ss ss}}}", "socket", socket, "database", database, "clusters",
                   "slurm", "plugin", "slurm", "poll", "10s", "users", me ? me->pw_name : uid);
-    char *text = json ? json_dumps(json, 0) : NULL;
-    struct config *config = text ? config_parse(NULL, text, strlen(text), err) : NULL;
+    char *text = json ? json_dumps(json, 0) : nullptr;
+    struct config *config = text ? config_parse(nullptr, text, strlen(text), err) : nullptr;
     if (!text)
         error_format(err, "there is no home for the database: set HOME, or give --config");
     json_decref(json);
@@ -127,8 +127,8 @@ struct config *config_read(const char *file, struct error *err)
 {
     if (!file)
         return personal_config(err);
-    struct config *config = NULL;
-    char *text = mem_resize(NULL, YAML_SIZE_MAX + 1);
+    struct config *config = nullptr;
+    char *text = mem_resize(nullptr, YAML_SIZE_MAX + 1);
     FILE *stream = fopen(file, "re");
     size_t length = stream ? fread(text, 1, YAML_SIZE_MAX + 1, stream) : 0;
     if (!stream || ferror(stream))

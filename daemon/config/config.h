@@ -14,7 +14,7 @@ struct cluster_config {
     char *name, *plugin, *program;
     int64_t poll, timeout, unseen_grace;
     bool privileged;
-    char **env, **users; /* NULL-terminated, or NULL */
+    char **env, **users; /* nullptr-terminated, or nullptr */
     char *hello;         /* the request's line */
     const struct node *node;
     /* From the plugin. */
@@ -23,17 +23,17 @@ struct cluster_config {
 };
 
 struct listener {
-    char *text; /* NULL while it is off */
+    char *text; /* nullptr while it is off */
     struct sockaddr_storage address;
     int size;
 };
 
 struct config {
-    char *file; /* NULL for a user's daemon with no file */
+    char *file; /* nullptr for a user's daemon with no file */
     struct node *tree;
     char *socket, *database;
     int64_t keep;
-    char **admins, **readers; /* NULL-terminated, or NULL */
+    char **admins, **readers; /* nullptr-terminated, or nullptr */
     struct cluster_config *clusters;
     size_t cluster_count;
     struct policy *policies;
@@ -42,14 +42,14 @@ struct config {
     size_t channel_count;
     int64_t stale_after;
     struct listener remote, metrics;
-    char *munge_socket; /* NULL for the usual one */
+    char *munge_socket; /* nullptr for the usual one */
 };
 
-/* With a NULL `file`: the caller's own jobs on the local Slurm. */
+/* With a nullptr `file`: the caller's own jobs on the local Slurm. */
 struct config *config_read(const char *file, struct error *err);
 /* Looks at nothing but the text, so any thread may call it, with anyone's text. */
 struct config *config_parse(const char *file, const char *text, size_t length, struct error *err);
-/* Accepts NULL. */
+/* Accepts nullptr. */
 void config_free(struct config *config);
 
 /* `answer` is the plugin's last line. */

@@ -17,7 +17,7 @@ const struct node *node_get(const struct node *map, const char *key)
     NODE_EACH (item, map)
         if (item->key && strcmp(item->key, key) == 0)
             return item;
-    return NULL;
+    return nullptr;
 }
 
 int node_map(const struct node *node, const char *const *known, struct error *err)

@@ -88,7 +88,7 @@ static int read_policy(const struct config *config, const struct node *node, str
             settings_set(policy, IN_POLICY, item->key, json_object_get(values, item->key), err) < 0)
             status = node_blame(item, err);
     json_decref(values);
-    if (status == 0 && node->count == 1U + (match != NULL))
+    if (status == 0 && node->count == 1U + (match != nullptr))
         return node_error(node, err, "policy %s sets nothing", policy->name);
     if (status == 0 && settings_check(policy, IN_POLICY, err) < 0)
         return node_error(node, err, "policy %s: %s", policy->name, err->text);
@@ -108,7 +108,7 @@ int config_read_policies(struct config *config, struct error *err)
 
 static int check_reason(const struct config *config, const char *code, struct error *err)
 {
-    const char **known = NULL;
+    const char **known = nullptr;
     size_t count = 0, index;
     const json_t *reason;
     for (size_t i = 0; i < config->cluster_count; i++) {
@@ -117,13 +117,13 @@ static int check_reason(const struct config *config, const char *code, struct er
             if (json_is_string(reason))
                 APPEND(known, count) = json_string_value(reason);
     }
-    APPEND(known, count) = NULL;
+    APPEND(known, count) = nullptr;
     int status = text_index(code, known) < 0 ? error_unknown(err, "reason", code, known) : 0;
     free(known);
     return status;
 }
 
-/* `node` is the policy's, or NULL for a watch. */
+/* `node` is the policy's, or nullptr for a watch. */
 static int check_reasons(const struct config *config, const struct policy *policy,
                          const struct node *node, struct error *err)
 {
@@ -152,5 +152,5 @@ int config_check_watch(const struct config *config, const struct policy *watch, 
     if (policy_get(watch, KEY_WARN_BEFORE) && !config_warns(config, false))
         return error_set(err, "warn_before needs a way to tell you, and no entry of this daemon's "
                               "'notify' carries warnings");
-    return check_reasons(config, watch, NULL, err);
+    return check_reasons(config, watch, nullptr, err);
 }

@@ -44,15 +44,15 @@ static int check_pattern(const char *pattern, struct error *err)
     int fault;
     PCRE2_SIZE offset;
     pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &fault, &offset, NULL);
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &fault, &offset, nullptr);
     if (!code) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(fault, message, sizeof(message));
         return error_set(err, "the pattern '%.80s' is wrong at character %zu: %s", pattern, offset,
                          (char *)message);
     }
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
-    bool empty = pcre2_match(code, (PCRE2_SPTR) "", 0, 0, 0, match, NULL) >= 0;
+    pcre2_match_data *match = pcre2_match_data_create(1, nullptr);
+    bool empty = pcre2_match(code, (PCRE2_SPTR) "", 0, 0, 0, match, nullptr) >= 0;
     pcre2_match_data_free(match);
     pcre2_code_free(code);
     return empty ? error_set(err, "the pattern '%.80s' matches even an empty line", pattern) : 0;
@@ -61,9 +61,9 @@ static int check_pattern(const char *pattern, struct error *err)
 static int read_word(struct setting *setting, enum key key, enum key_place place, struct error *err)
 {
     static const char *const signals[] = {"HUP",  "INT",  "QUIT", "ABRT", "USR1", "USR2",
-                                          "ALRM", "TERM", "URG",  "XCPU", NULL};
-    const char *actions[] = {"report", "cancel", "requeue", place == IN_POLICY ? "ignore" : NULL,
-                             NULL};
+                                          "ALRM", "TERM", "URG",  "XCPU", nullptr};
+    const char *actions[] = {"report", "cancel", "requeue", place == IN_POLICY ? "ignore" : nullptr,
+                             nullptr};
     char *word = setting->texts[0];
     for (char *at = word; *at; at++)
         *at = (char)(key == KEY_SIGNAL ? toupper((unsigned char)*at) : tolower((unsigned char)*at));
@@ -123,7 +123,7 @@ size_t settings_names(enum key_place place, const char *names[KEY_COUNT + 1])
     for (int key = 0; key < KEY_COUNT; key++)
         if (keys[key].place & place)
             names[count++] = keys[key].name;
-    names[count] = NULL;
+    names[count] = nullptr;
     return count;
 }
 
@@ -178,7 +178,7 @@ int settings_check(const struct policy *policy, enum key_place place, struct err
                                  keys[key].name);
     const struct setting *transient = policy_get(policy, KEY_TRANSIENT_REASONS);
     const struct setting *blocked = policy_get(policy, KEY_BLOCKED_REASONS);
-    for (char **code = transient && blocked ? blocked->texts : NULL; code && *code; code++)
+    for (char **code = transient && blocked ? blocked->texts : nullptr; code && *code; code++)
         if (text_index(*code, (const char *const *)transient->texts) >= 0)
             return error_set(err, "the reason %s cannot be both transient and blocked", *code);
     return 0;

@@ -8,10 +8,10 @@ int settings_set(struct policy *policy, enum key_place place, const char *name, 
                  struct error *err);
 /* Checks that the keys make sense together. */
 int settings_check(const struct policy *policy, enum key_place place, struct error *err);
-/* Writes the names of the keys allowed in `place`, then a NULL, and returns their number. */
+/* Writes the names of the keys allowed in `place`, then a nullptr, and returns their number. */
 size_t settings_names(enum key_place place, const char *names[KEY_COUNT + 1]);
 /* Frees what the policy holds. */
 void settings_clear(struct policy *policy);
 
-/* Frees a NULL-terminated list and its strings. Accepts NULL. */
+/* Frees a nullptr-terminated list and its strings. Accepts nullptr. */
 void texts_free(char **texts);

@@ -34,7 +34,7 @@ static bool has_typographic_edge(const char *text)
 
 static int read_scalar(const yaml_node_t *from, struct node *node, struct error *err)
 {
-    static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
+    static const char *const nulls[] = {"", "~", "null", "Null", "NULL", nullptr};
     const char *text = (const char *)from->data.scalar.value;
     bool plain = from->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (strlen(text) != from->data.scalar.length)
@@ -111,7 +111,7 @@ static int line_of(const char *text, const char *at)
     return line;
 }
 
-/* The first such mark that stands before any comment or quote on its line, or NULL. */
+/* The first such mark that stands before any comment or quote on its line, or nullptr. */
 static const char *find_bare(const char *text, size_t length, const char *mark)
 {
     bool bare = true;
@@ -120,7 +120,7 @@ static const char *find_bare(const char *text, size_t length, const char *mark)
             return at;
         bare = *at == '\n' || (bare && !strchr("#'\"", *at));
     }
-    return NULL;
+    return nullptr;
 }
 
 static int syntax_error(const yaml_parser_t *parser, const char *file, const char *text,
@@ -185,7 +185,7 @@ struct node *tree_read(const char *file, const char *text, size_t length, struct
             break;
         }
         const yaml_node_t *top = yaml_document_get_root_node(&reader.document);
-        more = top != NULL;
+        more = top != nullptr;
         if (top && root->kind == NODE_EMPTY) {
             status = read_node(&reader, 1, 0, root, err);
         } else if (top && (top->type != YAML_SCALAR_NODE || top->data.scalar.length)) {
@@ -198,7 +198,7 @@ struct node *tree_read(const char *file, const char *text, size_t length, struct
     if (status == 0)
         return root;
     tree_free(root);
-    return NULL;
+    return nullptr;
 }
 
 static void clear(struct node *node)

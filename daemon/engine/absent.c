@@ -7,9 +7,9 @@
 
 enum { LOST_AFTER_POLLS = 5, LOST_AFTER_DENIALS = 2, RETIRE_AFTER_POLLS = 10 };
 /* How long accounting may stay out before a job's outcome is given up. */
-#define UNSURE_MAX DAY
+constexpr int64_t UNSURE_MAX = DAY;
 /* A lost job may yet come back, and is then the same job. */
-#define LOST_KEPT HOUR
+constexpr int64_t LOST_KEPT = HOUR;
 
 static int64_t polls_absent(const struct job *job)
 {
@@ -54,7 +54,7 @@ static bool can_retire(const struct job *job)
 
 void absent_retire(struct cluster *cluster)
 {
-    struct job **leaving = NULL, *part;
+    struct job **leaving = nullptr, *part;
     size_t count = 0;
     for (struct absence *absence = cluster->absences; absence; absence = absence->next) {
         struct job *job = absence->job;

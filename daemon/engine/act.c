@@ -10,20 +10,20 @@
 #include "daemon/engine/watch.h"
 
 /* A look is no longer fresh after this. */
-#define LOOK_LIFE (10 * SECOND)
+constexpr int64_t LOOK_LIFE = 10 * SECOND;
 
-/* NULL once the pick has been dealt with. */
+/* nullptr once the pick has been dealt with. */
 static struct job *job_of(const struct cluster *cluster, const struct pick *pick)
 {
-    return pick->answered ? NULL : table_numbered(cluster, pick->id, pick->number);
+    return pick->answered ? nullptr : table_numbered(cluster, pick->id, pick->number);
 }
 
 char *act_look_request(struct cluster *cluster, const struct batch *batch)
 {
-    struct buffer jobs = {0};
+    struct buffer jobs = {};
     for (size_t i = 0; i < batch->count; i++)
         request_add_job(&jobs, job_of(cluster, &batch->picks[i]), 0);
-    return request_finish(&jobs, "look", NULL);
+    return request_finish(&jobs, "look", nullptr);
 }
 
 static void spare(struct job *job, const struct ruling *ruling, bool seen)
@@ -47,12 +47,12 @@ static bool rule_of(const struct job *job, int slot, struct ruling *ruling)
     enum side side = slot / RULE_COUNT;
     const struct policy *policy = side == SIDE_SITE ? job->plan->from[rule]
                                   : job->watch      ? &job->watch->policy
-                                                    : NULL;
+                                                    : nullptr;
     *ruling = (struct ruling){.policy = policy,
                               .rule = rule,
                               .side = side,
                               .action = policy_number(policy, KEY_ACTION, ACTION_CANCEL)};
-    return policy_get(policy, rule) != NULL;
+    return policy_get(policy, rule) != nullptr;
 }
 
 void act_intend(struct cluster *cluster, struct batch *batch, unsigned exchange)
@@ -95,8 +95,8 @@ char *act_request(struct cluster *cluster, struct batch *batch, bool saved, int6
                         : cluster->error ? "the plugin was lost before it was sent"
                         : outside_monotonic() - looked > LOOK_LIFE
                             ? "its record took too long to write, so nothing was sent"
-                            : NULL;
-    struct buffer jobs = {0};
+                            : nullptr;
+    struct buffer jobs = {};
     for (struct pick *pick = batch->picks; pick < batch->picks + batch->count; pick++) {
         struct job *job = job_of(cluster, pick);
         if (job && fault)
@@ -114,7 +114,7 @@ void act_result(struct cluster *cluster, struct batch *batch, const json_t *resu
     const char *text = json_string_value(json_object_get(result, "text"));
     int outcome = text_index(json_string_value(json_object_get(result, "outcome")), outcome_names);
     for (struct pick *pick = batch->picks; pick < batch->picks + batch->count; pick++) {
-        struct job *job = text_equal(pick->id, id) ? job_of(cluster, pick) : NULL;
+        struct job *job = text_equal(pick->id, id) ? job_of(cluster, pick) : nullptr;
         if (job && outcome == OUTCOME_SENT)
             intent_accept(job);
         else if (job && (outcome == OUTCOME_SPARED || outcome == OUTCOME_FAILED))

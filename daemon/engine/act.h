@@ -1,5 +1,5 @@
 /* Takes a batch of due jobs through the last steps: a fresh look, the intent on disk, the request.
- * The calls come in this order, and the requests are NULL where no job is left. */
+ * The calls come in this order, and the requests are nullptr where no job is left. */
 #pragma once
 
 #include "daemon/engine/judge.h"

@@ -10,7 +10,7 @@ enum { ENTRIES_MAX = 20 * 1000 * 1000 };
 
 static int check_record(const struct job_facts *facts, struct error *err)
 {
-    struct taskset tasks = {0};
+    struct taskset tasks = {};
     bool whole = taskset_parse(&tasks, facts->tasks);
     taskset_free(&tasks);
     if (!whole || (*facts->tasks && (!*facts->group || !strchr(facts->id, '['))))
@@ -48,11 +48,11 @@ static int add_ids(struct answer *answer, struct cluster *cluster, const json_t 
     size_t index;
     const json_t *id;
     json_array_foreach (ids, index, id) {
-        struct job *job = json_is_string(id) ? table_job(cluster, json_string_value(id)) : NULL;
+        struct job *job = json_is_string(id) ? table_job(cluster, json_string_value(id)) : nullptr;
         if (!job || job->absence)
             return error_set(err, "it changes a job that it has not listed");
         APPEND(answer->entries, answer->count) =
-            (struct entry){.job = job, .why = why ? job_why_hold(why) : NULL};
+            (struct entry){.job = job, .why = why ? job_why_hold(why) : nullptr};
     }
     return 0;
 }
@@ -66,7 +66,7 @@ int answer_add(struct answer *answer, struct cluster *cluster, const json_t *lin
     if (part)
         return add_record(answer, cluster, part, err);
     if (!(part = json_object_get(line, "why")))
-        return add_ids(answer, cluster, json_object_get(line, "gone"), NULL, err);
+        return add_ids(answer, cluster, json_object_get(line, "gone"), nullptr, err);
     struct job_why why;
     if (job_why_read(part, &why, err) < 0)
         return -1;
@@ -91,7 +91,7 @@ int answer_check(const struct answer *answer, const struct cluster *cluster, con
         if (full && !entry->facts)
             return error_set(err, "the plugin's full list has a line that is only a change");
         const struct job *known =
-            entry->facts && !full ? table_job(cluster, entry->facts->id) : NULL;
+            entry->facts && !full ? table_job(cluster, entry->facts->id) : nullptr;
         count += entry->facts ? !known || known->absence : entry->why ? 0 : -1;
     }
     const json_t *stated = json_object_get(end, "jobs");
@@ -115,7 +115,7 @@ static void apply_records(struct answer *answer, struct cluster *cluster, struct
 {
     for (size_t i = 0; i < answer->count; i++) {
         const struct job_facts *facts = answer->entries[i].facts;
-        struct job *job = facts ? table_job(cluster, facts->id) : NULL;
+        struct job *job = facts ? table_job(cluster, facts->id) : nullptr;
         if (job && listing && !update_is_same(job, facts))
             update_supersede(job);
     }
@@ -145,7 +145,7 @@ static void apply_records(struct answer *answer, struct cluster *cluster, struct
 
 void answer_apply_poll(struct answer *answer, struct cluster *cluster, const json_t *end)
 {
-    struct touched *touched = NULL;
+    struct touched *touched = nullptr;
     struct job *job;
     for (size_t i = 0; i < answer->count; i++) {
         const struct entry *entry = &answer->entries[i];
@@ -165,7 +165,7 @@ void answer_apply_poll(struct answer *answer, struct cluster *cluster, const jso
 
 void answer_apply_look(struct answer *answer, struct cluster *cluster)
 {
-    struct touched *touched = NULL;
+    struct touched *touched = nullptr;
     apply_records(answer, cluster, &touched, false);
 }
 

@@ -8,8 +8,8 @@ struct answer {
     struct entry {
         struct job *job;               /* for `why` and `gone` */
         const struct job_facts *facts; /* for `job` */
-        const struct job_why *why;     /* NULL for `gone` */
-    } * entries;
+        const struct job_why *why;     /* nullptr for `gone` */
+    } *entries;
     size_t count;
     unsigned exchange; /* stamped on each job whose record it brought */
 };

@@ -96,7 +96,7 @@ bool breaker_guard(struct cluster *cluster, const struct policy *policy, int64_t
     if (limit == INT64_MAX)
         return false;
     drop_old_tallies(cluster);
-    int64_t *all = NULL;
+    int64_t *all = nullptr;
     size_t size = 0;
     for (const struct tally *tally = cluster->tallies; tally; tally = tally->next)
         if (text_equal(tally->policy, policy->name))

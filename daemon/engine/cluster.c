@@ -62,7 +62,7 @@ void cluster_observed(struct cluster *cluster, int64_t began)
     cluster->polled = wall;
     cluster->good_began = began;
     cluster->good_ended = now;
-    mem_replace(&cluster->error, NULL);
+    mem_replace(&cluster->error, nullptr);
     store_put_cluster(store, &(struct stored_cluster){cluster->name, cluster->clock, wall});
 }
 

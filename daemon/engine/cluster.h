@@ -7,7 +7,7 @@
 struct cluster {
     struct engine *engine;
     char *name;
-    /* NULL for a cluster that only the database knows: it is not polled, and its jobs stand. */
+    /* nullptr for a cluster that only the database knows: it is not polled, and its jobs stand. */
     const struct cluster_config *config;
     struct cluster *next;
 
@@ -27,9 +27,9 @@ struct cluster {
     int64_t good_began, good_ended; /* of the last good poll */
     int64_t saved_began;            /* of the last one whose results are on disk */
     int64_t took;                   /* from that one's beginning until then */
-    char *error;                    /* why the last poll failed, or NULL */
+    char *error;                    /* why the last poll failed, or nullptr */
     char *warning, *own_name;
-    char *domain; /* of the hosts in its ids, which people may leave out; or NULL */
+    char *domain; /* of the hosts in its ids, which people may leave out; or nullptr */
 
     bool unsure; /* some intent may be */
     struct cycle *cycle;

@@ -64,7 +64,8 @@ static void fail(struct cluster *cluster, const char *error)
     finish(cluster);
 }
 
-/* Sends a request and frees it. False if it is NULL, which means that there is nothing to ask. */
+/* Sends a request and frees it. False if it is nullptr, which means that there is nothing to ask.
+ */
 static bool ask(struct cluster *cluster, enum phase phase, char *request)
 {
     if (!request)
@@ -173,7 +174,7 @@ static void polled(struct cluster *cluster, const json_t *end)
         save(cluster);
 }
 
-/* `end` is NULL where the answer is an error. */
+/* `end` is nullptr where the answer is an error. */
 static void answered(struct cluster *cluster, const json_t *end, const char *error)
 {
     struct cycle *cycle = cluster->cycle;
@@ -219,10 +220,10 @@ int cycle_line(struct cluster *cluster, const char *line, size_t length, struct 
     else if (!is_asking(cycle->phase))
         status = error_set(err, "nothing was asked");
     else if (error)
-        answered(cluster, NULL,
+        answered(cluster, nullptr,
                  json_is_string(error) ? json_string_value(error) : "the plugin failed");
     else if (json_is_object(end))
-        answered(cluster, end, NULL);
+        answered(cluster, end, nullptr);
     else if (result && cycle->phase == ACTING)
         act_result(cluster, &cycle->batch, result);
     else if (result && cycle->phase == SEEKING)
@@ -242,5 +243,5 @@ void cycle_lost(struct cluster *cluster, const char *error)
     cluster_failed(cluster, error);
     cycle->in_step = false;
     if (is_asking(cycle->phase))
-        answered(cluster, NULL, error);
+        answered(cluster, nullptr, error);
 }

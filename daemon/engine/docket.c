@@ -4,7 +4,7 @@
 #include "daemon/engine/table.h"
 
 const char *const outcome_names[] = {"reported", "sent",   "done", "spared",
-                                     "withheld", "failed", NULL};
+                                     "withheld", "failed", nullptr};
 
 struct slot *docket_slot(struct job *job, int slot)
 {
@@ -30,7 +30,7 @@ void docket_new_attempt(struct docket *docket)
 {
     for (int slot = 0; docket && slot < SLOT_COUNT; slot++) {
         free(docket->slots[slot]);
-        docket->slots[slot] = NULL;
+        docket->slots[slot] = nullptr;
     }
 }
 
@@ -49,7 +49,7 @@ void docket_free(struct docket *docket)
 #define SLOT "[ss ii III]"
 #define INTENT "[ss III s bbbb ss]"
 
-static const char *const side_names[] = {"site", "watch", NULL};
+static const char *const side_names[] = {"site", "watch", nullptr};
 
 static int slot_named(const char *side_name, const char *rule_name)
 {
@@ -65,7 +65,7 @@ static int slot_named(const char *side_name, const char *rule_name)
 char *docket_text(const struct docket *docket)
 {
     if (!docket)
-        return NULL;
+        return nullptr;
     json_t *slots = json_array();
     for (int i = 0; i < SLOT_COUNT; i++) {
         const struct slot *slot = docket->slots[i];
@@ -111,7 +111,7 @@ static void load_intent(struct intent *intent, json_t *json)
 
 void docket_load(struct job *job, const char *text)
 {
-    json_t *json = json_loads(text, 0, NULL), *entry;
+    json_t *json = json_loads(text, 0, nullptr), *entry;
     job->docket = mem_alloc(sizeof(*job->docket));
     job->docket->requeued = json_is_true(json_object_get(json, "requeued"));
     size_t index;
@@ -143,14 +143,14 @@ char *docket_receipt(const struct job *job, int slot)
     return text;
 }
 
-/* NULL if the job or its attempt is gone. */
+/* nullptr if the job or its attempt is gone. */
 static struct slot *redeem(struct engine *engine, const char *receipt, struct job **job,
                            json_int_t *warned)
 {
-    json_t *json = json_loads(receipt, 0, NULL);
+    json_t *json = json_loads(receipt, 0, nullptr);
     const char *cluster, *id, *side, *rule;
     json_int_t number, attempt;
-    struct slot *slot = NULL;
+    struct slot *slot = nullptr;
     if (json_unpack(json, RECEIPT, &cluster, &id, &number, &attempt, &side, &rule, warned) == 0 &&
         (*job = table_numbered(engine_cluster(engine, cluster), id, number)) &&
         (*job)->facts->attempt == attempt && slot_named(side, rule) >= 0)

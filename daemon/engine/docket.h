@@ -54,7 +54,7 @@ const struct slot *docket_peek(const struct job *job, int slot);
 /* Whether an admin has approved it past the breaker, under the present configuration. */
 bool docket_is_released(const struct job *job, int slot);
 
-/* These three accept NULL. */
+/* These three accept nullptr. */
 void docket_new_attempt(struct docket *docket);
 char *docket_text(const struct docket *docket);
 void docket_free(struct docket *docket);

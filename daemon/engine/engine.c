@@ -29,7 +29,7 @@ struct cluster *engine_cluster(struct engine *engine, const char *name)
 
 struct cluster *engine_find(const struct engine *engine, const char *name)
 {
-    struct cluster *cluster, *alias = NULL;
+    struct cluster *cluster, *alias = nullptr;
     int aliases = 0;
     CLUSTERS_EACH (cluster, engine) {
         if (strcmp(cluster->name, name) == 0)
@@ -39,7 +39,7 @@ struct cluster *engine_find(const struct engine *engine, const char *name)
             aliases++;
         }
     }
-    return aliases == 1 ? alias : NULL;
+    return aliases == 1 ? alias : nullptr;
 }
 
 void engine_configure(struct engine *engine, const struct config *config)
@@ -48,7 +48,7 @@ void engine_configure(struct engine *engine, const struct config *config)
     engine->config = config;
     engine->configs++;
     LL_FOREACH (engine->clusters, cluster)
-        cluster->config = NULL;
+        cluster->config = nullptr;
     for (size_t i = 0; i < config->cluster_count; i++)
         engine_cluster(engine, config->clusters[i].name)->config = &config->clusters[i];
     LL_FOREACH (engine->clusters, cluster) {
@@ -166,7 +166,7 @@ struct engine *engine_new(const struct config *config, struct store *store, int6
         return engine;
     error_format(err, "cannot read %s: %s", config->database, db_error(db));
     engine_free(engine);
-    return NULL;
+    return nullptr;
 }
 
 void engine_free(struct engine *engine)

@@ -19,10 +19,10 @@ struct engine {
 struct engine *engine_new(const struct config *config, struct store *store, int64_t uid,
                           struct error *err);
 void engine_configure(struct engine *engine, const struct config *config);
-/* Close the store first. Accepts NULL. */
+/* Close the store first. Accepts nullptr. */
 void engine_free(struct engine *engine);
 
 /* Makes a cluster with no configuration if there is none of that name. */
 struct cluster *engine_cluster(struct engine *engine, const char *name);
-/* A configured cluster by its own or its scheduler's name for it, or NULL. */
+/* A configured cluster by its own or its scheduler's name for it, or nullptr. */
 struct cluster *engine_find(const struct engine *engine, const char *name);

@@ -6,7 +6,7 @@
 #include "daemon/engine/intent.h"
 #include "daemon/engine/pause.h"
 
-#define SIGNAL_DELAY (2 * MINUTE)
+constexpr int64_t SIGNAL_DELAY = 2 * MINUTE;
 
 #define SHUT(gate, ...) (error_format(note, __VA_ARGS__), (gate))
 

@@ -63,7 +63,7 @@ bool intent_record(struct job *job, const struct ruling *ruling, enum outcome ou
                                         .outcome = outcome_names[outcome],
                                         .note = note,
                                         .settled = outside_wall() / SECOND});
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "Left alone, since %s, though due under ", note);
     explain_ruling(&text, job, ruling);
     announce(job, ruling_slot(ruling), ruling->policy->name, outcome, buffer_text(&text));
@@ -90,13 +90,13 @@ void intent_open(struct job *job, const struct ruling *ruling, enum action_kind 
                                                       .note = "",
                                                       .tries = ++slot->tries,
                                                       .released = released});
-    struct buffer claim = {0};
+    struct buffer claim = {};
     buffer_printf(&claim, "%s by qwarden under ",
                   kind == ACTION_CANCEL    ? "Cancelled"
                   : kind == ACTION_REQUEUE ? "Requeued"
                                            : "Signalled");
     explain_ruling(&claim, job, ruling);
-    struct buffer valid = {0};
+    struct buffer valid = {};
     text_repair(&valid, claim.data, claim.length);
     buffer_free(&claim);
     free(intent->claim);

@@ -17,7 +17,7 @@ struct job *job_from_stored(const struct stored_job *stored)
     job->closed = stored->closed;
     job->facts = job_facts_copy(&stored->facts);
     job->why = job_why_copy(&stored->why);
-    job->watch = stored->labels ? watch_load(NULL, stored->labels) : NULL;
+    job->watch = stored->labels ? watch_load(nullptr, stored->labels) : nullptr;
     job->dissolved = stored->dissolved;
     job->claimed_running = stored->claimed_running;
     job->claim = mem_copy(stored->claim);
@@ -50,13 +50,13 @@ void job_save(const struct job *job)
         .cluster = job->cluster->name,
         .facts = *job->facts,
         .why = *job->why,
-        .watch = job->watch ? job->watch->policy.values : NULL,
-        .labels = job->watch ? job->watch->labels : NULL,
+        .watch = job->watch ? job->watch->policy.values : nullptr,
+        .labels = job->watch ? job->watch->labels : nullptr,
         .exempt = job->exempt,
         .findings = job->findings,
         .docket = docket,
         .claim = job->claim,
-        .live = job->plan != NULL,
+        .live = job->plan != nullptr,
         .dissolved = job->dissolved,
         .claimed_running = job->claimed_running,
     };
@@ -87,7 +87,7 @@ size_t job_rulings(const struct job *job, struct ruling rulings[SLOT_COUNT])
         .outages = &job->cluster->outages,
         .now = job->cluster->clock,
         .plan = job->plan,
-        .watch = job->watch ? &job->watch->policy : NULL,
+        .watch = job->watch ? &job->watch->policy : nullptr,
     };
     for (int side = 0; job->output && side < SIDE_COUNT; side++)
         subject.output[side] = output_facts(job, side);

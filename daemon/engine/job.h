@@ -10,17 +10,17 @@ struct job {
     UT_hash_handle hh;
     struct cluster *cluster;
     const struct plan *plan;
-    struct watch *watch;   /* rules and labels, or NULL */
-    struct docket *docket; /* NULL until a rule is near due */
+    struct watch *watch;   /* rules and labels, or nullptr */
+    struct docket *docket; /* nullptr until a rule is near due */
     const struct job_facts *facts;
     const struct job_why *why;
     struct clocks clocks;
     int64_t number, family_number;
     int64_t closed; /* when it was seen to end, dissolve or drop out of `users`; else 0 */
 
-    struct family *family; /* NULL for a job that stands alone */
+    struct family *family; /* nullptr for a job that stands alone */
     struct job *prev_part, *next_part;
-    struct absence *absence; /* NULL while the scheduler lists it */
+    struct absence *absence; /* nullptr while the scheduler lists it */
     unsigned exchange;       /* the last answer of the plugin that had its record */
     bool dissolved, claimed_running;
 
@@ -55,7 +55,7 @@ struct job *job_from_stored(const struct stored_job *stored);
 void job_free(struct job *job);
 /* Writes all but its history. */
 void job_save(const struct job *job);
-/* `findings` is a JSON list, or NULL. */
+/* `findings` is a JSON list, or nullptr. */
 void job_set_findings(struct job *job, const char *findings);
 
 bool job_owned_by(const struct job_facts *facts, int64_t uid, const char *user);

@@ -13,7 +13,7 @@ enum { RECORDS_PER_POLL = 5000 };
 static int records_left;
 
 struct candidate {
-    struct job *job; /* NULL once it is dropped */
+    struct job *job; /* nullptr once it is dropped */
     struct ruling ruling;
     bool confirmed; /* due on two polls in a row, and waiting for nothing */
 };
@@ -28,7 +28,7 @@ static void record(struct job *job, const struct ruling *ruling, enum outcome ou
 static void warn(struct job *job, const struct ruling *ruling, int64_t notice)
 {
     docket_slot(job, ruling_slot(ruling))->warned = job->cluster->clock + 1;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "Unless things change, qwarden will %s it in %s or later, under ",
                   action_names[ruling->action], duration_text(notice).text);
     explain_ruling(&text, job, ruling);
@@ -48,7 +48,7 @@ static void warn(struct job *job, const struct ruling *ruling, int64_t notice)
 /* A warning, an approval or a signal stands for one spell, and the next needs its own. */
 static void stand_down(struct job *job, const struct ruling *ruling, bool near)
 {
-    struct slot *slot = job->docket ? job->docket->slots[ruling_slot(ruling)] : NULL;
+    struct slot *slot = job->docket ? job->docket->slots[ruling_slot(ruling)] : nullptr;
     if (!slot)
         return;
     slot->released = 0;
@@ -99,7 +99,7 @@ static int rank(const struct candidate *candidate)
 
 static struct candidate judge_job(struct job *job)
 {
-    struct candidate best = {0};
+    struct candidate best = {};
     struct ruling rulings[SLOT_COUNT];
     size_t count = job->absence ? 0 : job_rulings(job, rulings);
     for (size_t i = 0; i < count; i++) {
@@ -124,7 +124,7 @@ static bool is_counted(const struct candidate *candidate, const struct policy *p
 static void apply_breaker(struct cluster *cluster, const struct policy *policy,
                           struct candidate *candidates, size_t count)
 {
-    int64_t *units = NULL;
+    int64_t *units = nullptr;
     size_t size = 0;
     bool acting = false;
     for (size_t i = 0; i < count; i++) {
@@ -142,7 +142,7 @@ static void apply_breaker(struct cluster *cluster, const struct policy *policy,
         gate_check(candidates[i].job, &candidates[i].ruling, &note);
         if (candidates[i].confirmed)
             record(candidates[i].job, &candidates[i].ruling, OUTCOME_WITHHELD, note.text);
-        candidates[i].job = NULL;
+        candidates[i].job = nullptr;
     }
 }
 
@@ -165,7 +165,7 @@ static void pick(struct batch *batch, struct job *job, const struct ruling *ruli
     }
     enum action_kind kind = judge_next_step(job, ruling);
     const char *signal =
-        kind == ACTION_SIGNAL ? policy_get(ruling->policy, KEY_SIGNAL)->texts[0] : NULL;
+        kind == ACTION_SIGNAL ? policy_get(ruling->policy, KEY_SIGNAL)->texts[0] : nullptr;
     if (!batch->count) {
         batch->kind = kind;
         batch->signal = mem_copy(signal);
@@ -183,21 +183,21 @@ static int64_t due_since(const struct candidate *candidate)
 /* The first pick decides the batch's kind, so a stream of cancels must not always come first. */
 static void pick_longest_due(struct batch *batch, struct candidate *candidates, size_t count)
 {
-    struct candidate *longest = NULL;
+    struct candidate *longest = nullptr;
     for (size_t i = 0; i < count; i++)
         if (candidates[i].job && candidates[i].confirmed &&
             (!longest || due_since(&candidates[i]) < due_since(longest)))
             longest = &candidates[i];
     if (longest) {
         pick(batch, longest->job, &longest->ruling);
-        longest->job = NULL;
+        longest->job = nullptr;
     }
 }
 
 void judge_cluster(struct cluster *cluster, struct batch *batch)
 {
     records_left = RECORDS_PER_POLL;
-    struct candidate *candidates = NULL;
+    struct candidate *candidates = nullptr;
     size_t count = 0;
     struct job *job;
     JOBS_EACH (job, cluster) {
@@ -234,6 +234,6 @@ void batch_clear(struct batch *batch)
     for (size_t i = 0; i < batch->count; i++)
         free(batch->picks[i].id);
     free(batch->signal);
-    batch->signal = NULL;
+    batch->signal = nullptr;
     batch->count = 0;
 }

@@ -8,7 +8,7 @@
 
 bool names_parse_tasks(const char *id, struct task_name *name)
 {
-    *name = (struct task_name){0};
+    *name = (struct task_name){};
     size_t length = strlen(id), prefix = strcspn(id, "[");
     bool bracketed = prefix < length && id[length - 1] == ']';
     if (!bracketed)
@@ -49,7 +49,7 @@ enum cover names_cover(struct task_name *name, const struct job *job)
         return COVERS_NONE;
     if (!job_is_range(job))
         return taskset_has(tasks_of(name), job->facts->task) ? COVERS_ALL : COVERS_NONE;
-    struct taskset held = {0};
+    struct taskset held = {};
     taskset_parse(&held, job->facts->tasks);
     bool shared = taskset_overlaps(&held, tasks_of(name));
     taskset_subtract(&held, &name->tasks);
@@ -93,7 +93,7 @@ bool names_find(const struct cluster *cluster, const char *id, struct job_list *
 {
     size_t first = found->count;
     struct family *family = table_family(cluster, id);
-    struct job *job = family ? NULL : table_job(cluster, id);
+    struct job *job = family ? nullptr : table_job(cluster, id);
     bool whole = true;
     if (family) {
         PARTS_EACH (job, family)
@@ -103,10 +103,10 @@ bool names_find(const struct cluster *cluster, const char *id, struct job_list *
         APPEND(found->jobs, found->count) = job;
     } else {
         struct task_name name;
-        family = names_parse_tasks(id, &name) ? table_family(cluster, name.group) : NULL;
+        family = names_parse_tasks(id, &name) ? table_family(cluster, name.group) : nullptr;
         /* A single task that has no record can only be in a range, and those come first. */
         bool single = !strchr(id, '[');
-        for (job = family ? family->parts : NULL; job && (!single || job_is_range(job));
+        for (job = family ? family->parts : nullptr; job && (!single || job_is_range(job));
              job = job->next_part) {
             enum cover cover = names_cover(&name, job);
             if (cover != COVERS_NONE)

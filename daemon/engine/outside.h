@@ -17,9 +17,9 @@ void outside_idle(struct cluster *cluster);
 /* Reads the running jobs' output, then calls cycle_output_read, at once or within a bounded time.
  */
 void output_read(struct cluster *cluster);
-/* Valid until the loop's next turn; NULL if this side's rules read nothing. */
+/* Valid until the loop's next turn; nullptr if this side's rules read nothing. */
 const struct output_facts *output_facts(const struct job *job, enum side side);
-/* The job, whose `output` is not NULL, is about to be freed. */
+/* The job, whose `output` is not nullptr, is about to be freed. */
 void output_forget(struct job *job);
 /* Runs the policy's `before_action`, then calls docket_prepared within a bounded time, come what
  * may, and never before this call has returned. */
@@ -31,8 +31,8 @@ enum notice_kind { NOTICE_WARNING, NOTICE_ACTION, NOTICE_FINDING, NOTICE_BREAKER
 struct notice {
     enum notice_kind kind;
     const struct cluster *cluster;
-    const struct job *job;     /* NULL for a breaker or a stale cluster */
-    const char *policy, *rule; /* NULL where there is none */
+    const struct job *job;     /* nullptr for a breaker or a stale cluster */
+    const char *policy, *rule; /* nullptr where there is none */
     const char *outcome;       /* of an action */
     const char *text;
     const char *receipt; /* of a warning: hand it to docket_delivered once it is delivered */

@@ -35,8 +35,8 @@ static void trim(struct job *range, const struct taskset *singles)
 {
     if (range->dissolved || (!range->absence && !range->closed))
         return;
-    struct taskset tasks = {0};
-    struct buffer text = {0};
+    struct taskset tasks = {};
+    struct buffer text = {};
     taskset_parse(&tasks, range->facts->tasks);
     taskset_subtract(&tasks, singles);
     taskset_format(&tasks, &text);
@@ -56,7 +56,7 @@ static void trim(struct job *range, const struct taskset *singles)
 
 static void adopt(struct job *range, const struct taskset *orphans)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     taskset_format(orphans, &text);
     struct job_facts facts = *range->facts;
     facts.tasks = buffer_text(&text);
@@ -82,16 +82,16 @@ static void adopt(struct job *range, const struct taskset *orphans)
 
 static void settle(struct family *family, struct taskset *orphans)
 {
-    struct taskset singles = {0};
+    struct taskset singles = {};
     struct job *part;
     PARTS_EACH (part, family)
         if (part->facts->task >= 0 && part->facts->task <= TASK_MAX)
             taskset_add(&singles, part->facts->task);
     taskset_subtract(orphans, &singles);
 
-    struct job *source = NULL;
+    struct job *source = nullptr;
     for (part = family->parts; part && job_is_range(part); part = part->next_part) {
-        struct taskset held = {0};
+        struct taskset held = {};
         taskset_parse(&held, part->facts->tasks);
         taskset_subtract(orphans, &held);
         taskset_free(&held);

@@ -3,7 +3,7 @@
 
 #include "daemon/engine/cluster.h"
 
-/* The families that one answer of the plugin has touched. Start with NULL. */
+/* The families that one answer of the plugin has touched. Start with nullptr. */
 struct touched;
 
 /* Call before a job's record changes or is no longer listed, and after a job is added. */

@@ -4,7 +4,7 @@
 
 void request_add_job(struct buffer *jobs, const struct job *job, int64_t intent)
 {
-    emit_object(jobs, NULL);
+    emit_object(jobs, nullptr);
     job_facts_emit(jobs, job->facts);
     job_why_emit(jobs, job->why);
     if (intent)
@@ -15,7 +15,7 @@ void request_add_job(struct buffer *jobs, const struct job *job, int64_t intent)
 void request_add_unseen(struct buffer *jobs, const char *id, int64_t uid, const char *user,
                         int64_t after)
 {
-    emit_object(jobs, NULL);
+    emit_object(jobs, nullptr);
     job_facts_emit(
         jobs, &(struct job_facts){.id = id, .user = user, .uid = uid, .task = -1, .exit_code = -1});
     emit_number(jobs, "after", after > 0 ? after : 1);
@@ -25,9 +25,9 @@ void request_add_unseen(struct buffer *jobs, const char *id, int64_t uid, const 
 char *request_finish(struct buffer *jobs, const char *op, const char *signal)
 {
     if (!jobs->length)
-        return NULL;
-    struct buffer line = {0};
-    emit_object(&line, NULL);
+        return nullptr;
+    struct buffer line = {};
+    emit_object(&line, nullptr);
     emit_text(&line, "op", op);
     if (signal)
         emit_text(&line, "signal", signal);

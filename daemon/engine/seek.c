@@ -18,7 +18,7 @@ static void add(struct seek *seek, struct buffer *jobs, const struct job *job)
 
 char *seek_request(struct seek *seek, struct cluster *cluster)
 {
-    struct buffer jobs = {0};
+    struct buffer jobs = {};
     struct job *job;
     seek->asked = json_object();
     if (cluster->unsure) {
@@ -35,7 +35,7 @@ char *seek_request(struct seek *seek, struct cluster *cluster)
         if (absent_wants_look(absence->job))
             add(seek, &jobs, absence->job);
     wishes_seek(cluster, &jobs);
-    return request_finish(&jobs, "look", NULL);
+    return request_finish(&jobs, "look", nullptr);
 }
 
 void seek_result(struct seek *seek, const json_t *result)
@@ -53,7 +53,7 @@ void seek_conclude(struct seek *seek, struct cluster *cluster, unsigned exchange
         struct job *job = table_job(cluster, id);
         if (!job)
             continue;
-        struct intent *intent = intent_is_open(job) ? &job->docket->intent : NULL;
+        struct intent *intent = intent_is_open(job) ? &job->docket->intent : nullptr;
         if (intent && intent->unsure) {
             intent->unsure = false;
             intent->poll = cluster->polls;
@@ -71,5 +71,5 @@ void seek_conclude(struct seek *seek, struct cluster *cluster, unsigned exchange
 void seek_clear(struct seek *seek)
 {
     json_decref(seek->asked);
-    seek->asked = NULL;
+    seek->asked = nullptr;
 }

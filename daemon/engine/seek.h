@@ -8,7 +8,7 @@ struct seek {
     json_t *asked; /* each job's id, with its result once that has come */
 };
 
-/* NULL if there is nothing to look for. */
+/* nullptr if there is nothing to look for. */
 char *seek_request(struct seek *seek, struct cluster *cluster);
 void seek_result(struct seek *seek, const json_t *result);
 /* Call once a good answer is applied. */

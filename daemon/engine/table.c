@@ -19,7 +19,7 @@ struct job *table_job(const struct cluster *cluster, const char *id)
 struct job *table_numbered(const struct cluster *cluster, const char *id, int64_t number)
 {
     struct job *job = table_job(cluster, id);
-    return job && job->number == number ? job : NULL;
+    return job && job->number == number ? job : nullptr;
 }
 
 struct family *table_family(const struct cluster *cluster, const char *id)
@@ -71,7 +71,7 @@ void table_set_listed(struct job *job, bool listed)
     if (listed) {
         DL_DELETE(cluster->absences, job->absence);
         free(job->absence);
-        job->absence = NULL;
+        job->absence = nullptr;
     } else {
         job->absence = mem_alloc(sizeof(*job->absence));
         *job->absence =
@@ -87,8 +87,8 @@ static void take_out(struct job *job)
     table_set_listed(job, true);
     cluster->listed--;
     HASH_DEL(cluster->jobs, job);
-    job->plan = NULL;
-    job->family = NULL;
+    job->plan = nullptr;
+    job->family = nullptr;
     if (!family)
         return;
     family->listed--;

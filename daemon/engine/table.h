@@ -13,7 +13,7 @@ struct absence {
 };
 
 struct job *table_job(const struct cluster *cluster, const char *id);
-/* NULL if that id now means another job than the one with this number. */
+/* nullptr if that id now means another job than the one with this number. */
 struct job *table_numbered(const struct cluster *cluster, const char *id, int64_t number);
 struct family *table_family(const struct cluster *cluster, const char *id);
 

@@ -44,7 +44,7 @@ static void keep_known(const struct job_facts *old, struct job_facts *new)
     new->node_count = new->node_count ? new->node_count : old->node_count;
 }
 
-/* Fills in what a record may leave out. `old` may be NULL. Returns a counted copy. */
+/* Fills in what a record may leave out. `old` may be nullptr. Returns a counted copy. */
 static const struct job_facts *complete(const struct job_facts *old, const struct job_facts *given)
 {
     struct job_facts facts = *given;
@@ -131,7 +131,7 @@ void update_record(struct job *job, const struct job_facts *facts, const struct 
     if (!state_is_final(job->facts->state)) {
         job->closed = 0;
         job->dissolved = false;
-        mem_replace(&job->claim, job->facts->attempt == old->attempt ? job->claim : NULL);
+        mem_replace(&job->claim, job->facts->attempt == old->attempt ? job->claim : nullptr);
     } else if (!job->closed) {
         job->closed = outside_wall() / SECOND;
     }
@@ -183,7 +183,7 @@ static void supersede_family(struct family *family)
 void update_clear_the_way(struct cluster *cluster, const struct job_facts *facts)
 {
     bool grouped = *facts->group != '\0';
-    struct job *namesake = grouped ? table_job(cluster, facts->group) : NULL;
+    struct job *namesake = grouped ? table_job(cluster, facts->group) : nullptr;
     if (namesake && namesake->absence && !namesake->family)
         update_supersede(namesake);
     struct family *family = table_family(cluster, grouped ? facts->group : facts->id);
@@ -215,7 +215,7 @@ struct job *update_new(struct cluster *cluster, const struct job_facts *facts,
     struct job *job = mem_alloc(sizeof(*job) + size);
     memcpy(job->id, facts->id, size);
     job->number = job->family_number = store_new_job(cluster->engine->store);
-    job->facts = complete(NULL, facts);
+    job->facts = complete(nullptr, facts);
     job->closed = state_is_final(facts->state) ? outside_wall() / SECOND : 0;
     table_add(cluster, job);
     set_why(job, why);

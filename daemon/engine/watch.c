@@ -39,7 +39,7 @@ static int set_labels(struct watch *watch, const json_t *labels, struct error *e
                              "the label '%.80s' needs a key with no '=' and a text value, "
                              "each of up to %d bytes",
                              key, LABEL_SIZE_MAX);
-    watch->labels = json_object_size(labels) ? json_dumps(labels, JSON_COMPACT) : NULL;
+    watch->labels = json_object_size(labels) ? json_dumps(labels, JSON_COMPACT) : nullptr;
     return 0;
 }
 
@@ -49,7 +49,7 @@ struct watch *watch_new(const json_t *settings, const json_t *labels, struct err
     if ((settings && set_settings(watch, settings, err) < 0) ||
         (labels && set_labels(watch, labels, err) < 0)) {
         watch_release(watch);
-        return NULL;
+        return nullptr;
     }
     return watch;
 }
@@ -57,8 +57,8 @@ struct watch *watch_new(const json_t *settings, const json_t *labels, struct err
 struct watch *watch_load(const char *settings, const char *labels)
 {
     struct error err;
-    json_t *json = settings ? json_loads(settings, 0, NULL) : NULL;
-    struct watch *watch = watch_new(json, NULL, &err);
+    json_t *json = settings ? json_loads(settings, 0, nullptr) : nullptr;
+    struct watch *watch = watch_new(json, nullptr, &err);
     json_decref(json);
     /* Rules that this release cannot read are dropped whole: half of them could cancel more. */
     watch = watch ? watch : blank();
@@ -68,8 +68,8 @@ struct watch *watch_load(const char *settings, const char *labels)
 
 static json_t *overlay(const char *old, const char *next)
 {
-    json_t *merged = json_loads(old ? old : "{}", 0, NULL);
-    json_t *more = json_loads(next ? next : "{}", 0, NULL);
+    json_t *merged = json_loads(old ? old : "{}", 0, nullptr);
+    json_t *more = json_loads(next ? next : "{}", 0, nullptr);
     json_object_update(merged, more);
     json_decref(more);
     return merged;
@@ -88,8 +88,8 @@ static void drop_nulls(json_t *labels)
 char *watch_labels(const struct watch *watch)
 {
     if (!watch->labels)
-        return NULL;
-    json_t *labels = overlay(NULL, watch->labels);
+        return nullptr;
+    json_t *labels = overlay(nullptr, watch->labels);
     drop_nulls(labels);
     char *text = json_dumps(labels, JSON_COMPACT);
     json_decref(labels);
@@ -99,8 +99,8 @@ char *watch_labels(const struct watch *watch)
 struct watch *watch_merge(const struct watch *old, const struct watch *next, bool bound,
                           struct error *err)
 {
-    json_t *settings = overlay(old ? old->policy.values : NULL, next->policy.values);
-    json_t *labels = overlay(old ? old->labels : NULL, next->labels);
+    json_t *settings = overlay(old ? old->policy.values : nullptr, next->policy.values);
+    json_t *labels = overlay(old ? old->labels : nullptr, next->labels);
     if (bound)
         drop_nulls(labels);
     struct watch *watch = watch_new(settings, labels, err);

@@ -7,19 +7,19 @@ enum { LABELS_MAX = 32, LABEL_SIZE_MAX = 256, WATCH_SIZE_MAX = 16384 };
 
 struct watch {
     int refs;
-    struct policy policy; /* its `values` is NULL where there are only labels */
-    char *labels;         /* a JSON object, or NULL */
+    struct policy policy; /* its `values` is nullptr where there are only labels */
+    char *labels;         /* a JSON object, or nullptr */
 };
 
-/* From a request. Either object may be NULL. A label may be null, to remove it in a merge. */
+/* From a request. Either object may be nullptr. A label may be null, to remove it in a merge. */
 struct watch *watch_new(const json_t *settings, const json_t *labels, struct error *err);
-/* From the store. Either text may be NULL. */
+/* From the store. Either text may be nullptr. */
 struct watch *watch_load(const char *settings, const char *labels);
-/* Lays `next` over `old`, which may be NULL. `bound` drops the labels that are null. */
+/* Lays `next` over `old`, which may be nullptr. `bound` drops the labels that are null. */
 struct watch *watch_merge(const struct watch *old, const struct watch *next, bool bound,
                           struct error *err);
-/* The labels that it would leave on a job, for the caller to free; NULL for none. */
+/* The labels that it would leave on a job, for the caller to free; nullptr for none. */
 char *watch_labels(const struct watch *watch);
-/* Both accept NULL. */
+/* Both accept nullptr. */
 struct watch *watch_hold(struct watch *watch);
 void watch_release(struct watch *watch);

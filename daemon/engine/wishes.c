@@ -13,7 +13,7 @@
 enum { SOUGHT_MAX = 100, SECOND_LOOK_AFTER_POLLS = 3, KEY_MAX = JOB_ID_MAX + 128 };
 
 /* How far the scheduler's clock may be ahead of ours. */
-#define CLOCK_SKEW (5 * MINUTE)
+constexpr int64_t CLOCK_SKEW = 5 * MINUTE;
 
 struct wishes {
     struct wish *list, *by_key;
@@ -64,7 +64,7 @@ static struct wish *find_exact(const struct engine *engine, const struct wisher 
                                const struct cluster *cluster)
 {
     char key[KEY_MAX];
-    struct wish *wish = NULL;
+    struct wish *wish = nullptr;
     if (engine->wishes->by_key) {
         size_t length = make_key(key, wisher, cluster);
         HASH_FIND(hh, engine->wishes->by_key, key, length, wish);
@@ -74,7 +74,7 @@ static struct wish *find_exact(const struct engine *engine, const struct wisher 
 
 struct wish *wishes_find(const struct engine *engine, const struct wisher *wisher)
 {
-    struct wish *wish = find_exact(engine, wisher, NULL);
+    struct wish *wish = find_exact(engine, wisher, nullptr);
     const struct cluster *cluster;
     CLUSTERS_EACH (cluster, engine)
         if (!wish && (!wisher->cluster || wisher->cluster == cluster))
@@ -113,7 +113,7 @@ static struct wish *add(struct engine *engine, const struct wisher *wisher)
 
 void wishes_restore(struct engine *engine, const struct stored_watch *stored)
 {
-    struct cluster *cluster = *stored->cluster ? engine_cluster(engine, stored->cluster) : NULL;
+    struct cluster *cluster = *stored->cluster ? engine_cluster(engine, stored->cluster) : nullptr;
     struct wish *wish =
         add(engine, &(struct wisher){stored->uid, stored->user, stored->id, cluster});
     wish->watch = watch_load(stored->watch, stored->labels);
@@ -138,7 +138,7 @@ static bool find_own(const struct cluster *cluster, const struct wisher *wisher,
 
 static struct job_list find_everywhere(const struct engine *engine, const struct wisher *wisher)
 {
-    struct job_list own = {0};
+    struct job_list own = {};
     const struct cluster *cluster;
     CLUSTERS_EACH (cluster, engine)
         if (!wisher->cluster || wisher->cluster == cluster)
@@ -150,7 +150,7 @@ static struct job_list find_everywhere(const struct engine *engine, const struct
 static int merge_into(const struct job_list *own, const struct watch *watch, bool apply,
                       struct error *err)
 {
-    struct watch *old = NULL, *merged = NULL;
+    struct watch *old = nullptr, *merged = nullptr;
     int status = 0;
     for (size_t i = 0; i < own->count && status == 0; i++) {
         struct job *job = own->jobs[i];
@@ -175,7 +175,7 @@ int wishes_check(struct engine *engine, const struct wisher *wisher, const struc
                  struct error *err)
 {
     const struct wish *wish = find_exact(engine, wisher, wisher->cluster);
-    struct watch *merged = wish ? watch_merge(wish->watch, watch, false, err) : NULL;
+    struct watch *merged = wish ? watch_merge(wish->watch, watch, false, err) : nullptr;
     struct job_list own = find_everywhere(engine, wisher);
     int status = wish && !merged ? -1 : merge_into(&own, merged ? merged : watch, false, err);
     watch_release(merged);
@@ -220,7 +220,7 @@ enum fate { WAITS, BOUND, EXPIRES };
 static enum fate try_binding(struct engine *engine, struct wish *wish, struct cluster **bound)
 {
     struct wisher wisher = {wish->uid, wish->user, wish->id, wish->cluster};
-    struct job_list own = {0};
+    struct job_list own = {};
     bool whole = true, heard = true, overdue = true;
     int places = 0;
     struct cluster *cluster;
@@ -258,7 +258,7 @@ struct cluster *wishes_place(struct engine *engine, const struct wisher *wisher,
                              struct watch *watch)
 {
     struct wish *wish = find_exact(engine, wisher, wisher->cluster);
-    struct cluster *bound = NULL;
+    struct cluster *bound = nullptr;
     struct error err;
     if (wish) {
         struct watch *merged = watch_merge(wish->watch, watch, false, &err);
@@ -290,7 +290,7 @@ size_t wishes_remove(struct engine *engine, const struct wisher *wisher)
         struct watch *old = own.jobs[i]->watch;
         if (!old || !old->policy.values)
             continue;
-        own.jobs[i]->watch = old->labels ? watch_load(NULL, old->labels) : NULL;
+        own.jobs[i]->watch = old->labels ? watch_load(nullptr, old->labels) : nullptr;
         watch_release(old);
         job_save(own.jobs[i]);
         removed++;
@@ -318,7 +318,7 @@ void wishes_seek(struct cluster *cluster, struct buffer *jobs)
             continue;
         wish->looks++;
         wish->first_poll = cluster->polls;
-        struct job_list known = {0};
+        struct job_list known = {};
         names_find(cluster, wish->id, &known);
         if (!known.count) {
             request_add_unseen(jobs, wish->id, wish->uid, wish->user, wish->after);

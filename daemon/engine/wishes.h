@@ -11,7 +11,7 @@ enum { WISHES_PER_USER = 100000 };
 struct wish {
     char *id, *user;
     int64_t uid;
-    struct cluster *cluster; /* NULL for whichever turns out to have the id */
+    struct cluster *cluster; /* nullptr for whichever turns out to have the id */
     struct watch *watch;
     int64_t placed;         /* monotonic */
     int64_t after;          /* no poll before this wall time, in seconds, has missed the job */
@@ -31,13 +31,13 @@ void wishes_restore(struct engine *engine, const struct stored_watch *stored);
 struct wisher {
     int64_t uid;
     const char *user, *id;
-    struct cluster *cluster; /* may be NULL */
+    struct cluster *cluster; /* may be nullptr */
 };
 
 /* Whether the watch can be merged into what the id has already. */
 int wishes_check(struct engine *engine, const struct wisher *wisher, const struct watch *watch,
                  struct error *err);
-/* Returns the cluster if it has bound at once, else NULL. */
+/* Returns the cluster if it has bound at once, else nullptr. */
 struct cluster *wishes_place(struct engine *engine, const struct wisher *wisher,
                              struct watch *watch);
 /* Takes the user's rules off the id, and returns how many wishes and jobs had some. */
@@ -48,7 +48,7 @@ void wishes_bind(struct engine *engine);
 /* Adds to a look the ids that polls have not shown. */
 void wishes_seek(struct cluster *cluster, struct buffer *jobs);
 
-/* The user's unbound wish for the id; with a NULL cluster, on any. */
+/* The user's unbound wish for the id; with a nullptr cluster, on any. */
 struct wish *wishes_find(const struct engine *engine, const struct wisher *wisher);
 /* All of them, through `next`. */
 const struct wish *wishes_first(const struct engine *engine);

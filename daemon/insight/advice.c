@@ -10,9 +10,9 @@
 #include <sys/param.h>
 
 /* A site's load has a weekly rhythm. */
-#define OBSERVED_ENOUGH (6 * DAY)
+constexpr int64_t OBSERVED_ENOUGH = 6 * DAY;
 
-const char *const sequel_names[] = {"started", "pending", "cut_short", NULL};
+const char *const sequel_names[] = {"started", "pending", "cut_short", nullptr};
 
 struct walk {
     struct advice *advice;
@@ -75,7 +75,7 @@ void advice_add(struct advice *advice, const struct trace *trace, const struct o
     /* A step in no state and no attempt ends the spells that are still going on. */
     const struct step end = {.change = {.clock = timeline_last(trace->line)->clock, .reason = ""},
                              .time = INT64_MAX};
-    struct clocks clocks = {0};
+    struct clocks clocks = {};
     int64_t began[COUNT(verdicts)] = {-1, -1, -1};
     for (size_t i = 0; i <= trace->count; i++) {
         const struct step *step = i < trace->count ? &trace->steps[i] : &end;
@@ -115,7 +115,7 @@ static void write_doubt(struct buffer *note, const struct rule_evidence *evidenc
 
 static void render_rule(struct buffer *out, const struct rule_evidence *evidence, int64_t observed)
 {
-    struct buffer note = {0};
+    struct buffer note = {};
     write_doubt(&note, evidence, observed);
     emit_bool(out, "thin", note.length);
     int64_t limit = margin_limit(&evidence->margin);
@@ -143,7 +143,7 @@ static void render_rule(struct buffer *out, const struct rule_evidence *evidence
 void advice_render(struct buffer *out, const struct advice *advice, const struct timeline *line)
 {
     for (int rule = 0; rule < PENDING_RULES; rule++) {
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_text(out, "cluster", line->cluster);
         emit_text(out, "rule", keys[rule].name);
         render_rule(out, &advice->rules[rule], timeline_observed(line));

@@ -9,7 +9,7 @@ struct lengths {
     int64_t count, longest;
     struct length_bin {
         int64_t count, longest;
-    } * octaves[LENGTH_OCTAVES];
+    } *octaves[LENGTH_OCTAVES];
 };
 
 void lengths_add(struct lengths *lengths, int64_t length);

@@ -1,5 +1,3 @@
-MIGRATIONS += schema/004-views.sql
-
 bin_qwardend_SOURCES += \
 	daemon/insight/advice.c daemon/insight/advice.h \
 	daemon/insight/backup.c \

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 /* How many episodes may be expected to pass the limit in as long a time again. */
-#define RISK 0.001
+constexpr double RISK = 0.001;
 
 void margin_add(struct margin *margin, int64_t ended, int64_t length)
 {

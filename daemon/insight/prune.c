@@ -10,11 +10,11 @@
 #include <sys/param.h>
 
 enum { REST_MS = 10 };
-#define PASS_EVERY (10 * MINUTE)
+constexpr int64_t PASS_EVERY = 10 * MINUTE;
 
 static struct {
     struct engine *engine;
-    struct event *timer; /* NULL once stopped */
+    struct event *timer; /* nullptr once stopped */
     struct expiry expiry;
     bool busy;
     int64_t last_pass;
@@ -33,9 +33,8 @@ static void rest(bool pass_over)
         loop_after(self.timer, pass_over ? SECOND : REST_MS);
 }
 
-static void written(void *arg, bool ok)
+static void written(void *, bool ok)
 {
-    (void)arg;
     rest(!ok || self.expiry.finished);
 }
 
@@ -45,9 +44,8 @@ static void find(struct db *db, void *expiry)
 }
 
 /* A reload may have raised `keep` since the pass began. */
-static void found(void *arg, const char *error)
+static void found(void *, const char *error)
 {
-    (void)arg;
     if (error && self.timer)
         log_warning("cannot prune: %s", error);
     if (error || !self.timer || self.expiry.keep != self.engine->config->keep) {
@@ -55,12 +53,11 @@ static void found(void *arg, const char *error)
         return;
     }
     expiry_apply(&self.expiry, self.engine->store);
-    store_sync(self.engine->store, written, NULL);
+    store_sync(self.engine->store, written, nullptr);
 }
 
-static void on_timer(evutil_socket_t fd, short what, void *arg)
+static void on_timer(evutil_socket_t, short, void *)
 {
-    (void)fd, (void)what, (void)arg;
     int64_t keep = self.engine->config->keep;
     if (store_error(self.engine->store) ||
         (!self.expiry.begun && self.last_pass &&
@@ -76,7 +73,7 @@ static void on_timer(evutil_socket_t fd, short what, void *arg)
 void prune_start(struct engine *engine)
 {
     self.engine = engine;
-    self.timer = evtimer_new(loop_base(), on_timer, NULL);
+    self.timer = evtimer_new(loop_base(), on_timer, nullptr);
     loop_after(self.timer, SECOND);
 }
 
@@ -84,7 +81,7 @@ void prune_stop(void)
 {
     if (self.timer)
         event_free(self.timer);
-    self.timer = NULL;
+    self.timer = nullptr;
     if (!self.busy)
         expiry_clear(&self.expiry);
 }

@@ -41,7 +41,7 @@ struct replay {
 
 static void add_note(struct replay *replay, char *note)
 {
-    emit_text(&replay->notes, NULL, note);
+    emit_text(&replay->notes, nullptr, note);
     free(note);
 }
 
@@ -60,7 +60,7 @@ static int read_config(struct replay *replay, struct error *err)
             add_note(replay, mem_printf("The daemon does not run the plugin of cluster %s, so its "
                                         "options and the file's reasons are not checked.",
                                         cluster->name));
-        all_known &= greeting != NULL;
+        all_known &= greeting != nullptr;
     }
     if (all_known && config_check_reasons(config, err) < 0)
         return -1;
@@ -141,7 +141,7 @@ static void add_due(void *arg, const struct trace *trace, size_t poll, const str
         return;
     const struct change *change = change_at(trace, poll);
     struct buffer *out = &list->rows;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_number(out, "time", trace->line->polls[poll].time);
     emit_text(out, "cluster", job->cluster);
     emit_text(out, "id", shown_id(job->facts.id, job->facts.tasks).text);
@@ -155,7 +155,7 @@ static void add_due(void *arg, const struct trace *trace, size_t poll, const str
     render_seconds(out, "limit", ruling->limit);
     render_seconds(out, "elapsed", ruling->elapsed);
     emit_text(out, "action", action_names[held ? ACTION_REPORT : ruling->action]);
-    render_text(out, "note", ruling->action == ACTION_REPORT ? NULL : held);
+    render_text(out, "note", ruling->action == ACTION_REPORT ? nullptr : held);
     emit_text(out, "fate", fate_names[fate]);
     emit_object_end(out);
     APPEND(list->ends, list->count) = out->length;
@@ -198,7 +198,7 @@ static void render_rules(struct buffer *out, const struct replay *replay)
         const struct policy *policy = &replay->config->policies[i / PENDING_RULES];
         if (!policy_get(policy, i % PENDING_RULES))
             continue;
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_text(out, "policy", policy->name);
         emit_text(out, "rule", keys[i % PENDING_RULES].name);
         render_seconds(out, "limit", policy_number(policy, i % PENDING_RULES, 0));
@@ -225,9 +225,8 @@ static void render_jobs_due(struct buffer *out, const struct replay *replay)
     emit_bool(out, "more", replay->lists[0].count + replay->lists[1].count > (size_t)replay->limit);
 }
 
-static void end(struct survey *survey, struct db *db, struct buffer *out)
+static void end(struct survey *survey, struct db *, struct buffer *out)
 {
-    (void)db;
     struct replay *replay = (struct replay *)survey;
     render_tally(out, &replay->jobs);
     render_rules(out, replay);

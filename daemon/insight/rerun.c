@@ -84,7 +84,7 @@ static size_t judge(struct run *run, size_t poll, size_t end)
     run->poll = poll;
     run->now = line->polls[poll].clock;
     run->near = false;
-    run->best.ruling = NULL;
+    run->best.ruling = nullptr;
     struct subject subject = {.clocks = &run->clocks,
                               .outages = &epoch->outages,
                               .now = run->now,
@@ -101,12 +101,12 @@ static size_t judge(struct run *run, size_t poll, size_t end)
     if (wake <= line->polls[end - 1].clock)
         end = wake <= run->now ? poll + 1 : timeline_poll_at(line, wake);
     const struct ruling *best = run->best.ruling;
-    run->best.ruling = NULL;
+    run->best.ruling = nullptr;
     run->cancelled = best && run->best.confirmed;
     if (best)
         trips_count(run->rerun->trips, run->trace, best->policy, poll, end, run->cancelled);
     if (run->cancelled)
-        run->rerun->due(run->rerun->arg, run->trace, poll, best, NULL);
+        run->rerun->due(run->rerun->arg, run->trace, poll, best, nullptr);
     return end;
 }
 

@@ -11,7 +11,7 @@ struct rerun {
     /* A stand-in that has only a configuration and an engine, which has only a uid. */
     struct cluster *cluster;
     /* Called when a rule is due on a second poll in a row, once for each attempt. `held` says why
-     * it would not have cancelled the job, or is NULL. Nothing follows a cancel. */
+     * it would not have cancelled the job, or is nullptr. Nothing follows a cancel. */
     void (*due)(void *arg, const struct trace *trace, size_t poll, const struct ruling *ruling,
                 const char *held);
     void *arg;

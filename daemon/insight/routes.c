@@ -10,5 +10,5 @@ const struct route insight_routes[] = {
      replay_post},
     {"GET", "/v1/summary", FOR_ANYONE, PARAMS("since", "cluster", "user", "progress"), summary_get},
     {"GET", "/v1/backup", FOR_ADMINS, PARAMS("progress"), backup_get},
-    {0},
+    {},
 };

@@ -32,18 +32,18 @@ struct stats {
     struct cluster_stats {
         struct queue_rows *queues;
         struct advice advice;
-    } * clusters;
+    } *clusters;
     size_t cluster_count;
 };
 
 static char **copy_texts(char *const *texts)
 {
-    char **copy = NULL;
+    char **copy = nullptr;
     size_t count = 0;
     for (; texts && *texts; texts++)
         APPEND(copy, count) = mem_copy(*texts);
     if (count)
-        APPEND(copy, count) = NULL;
+        APPEND(copy, count) = nullptr;
     return copy;
 }
 
@@ -51,7 +51,7 @@ static void copy_policies(struct stats *stats, const struct config *config)
 {
     for (size_t i = 0; i < config->policy_count; i++) {
         struct policy copy = config->policies[i];
-        copy.name = copy.values = NULL;
+        copy.name = copy.values = nullptr;
         for (int field = 0; field < MATCH_COUNT; field++)
             copy.match[field] = copy_texts(copy.match[field]);
         for (int key = 0; key < KEY_COUNT; key++)
@@ -127,9 +127,8 @@ static void add_reasons(struct cluster_stats *cluster, const struct trace *trace
 }
 
 /* No rule judges a part that has a leader. */
-static bool wants(struct survey *survey, const struct trace *trace)
+static bool wants(struct survey *, const struct trace *trace)
 {
-    (void)survey;
     return !*trace->job->facts.leader;
 }
 
@@ -139,7 +138,7 @@ static void visit(struct survey *survey, const struct trace *trace)
     struct cluster_stats *cluster = &stats->clusters[survey_line_index(survey, trace->line)];
     struct plan plan;
     plan_make(&plan, stats->policies, stats->policy_count, trace->job->cluster, &trace->job->facts);
-    struct overrides overrides = rules_overrides(&plan, NULL);
+    struct overrides overrides = rules_overrides(&plan, nullptr);
     add_reasons(cluster, trace, survey->since);
     advice_add(&cluster->advice, trace, &overrides, survey->since);
 }
@@ -160,7 +159,7 @@ static void render_row(struct buffer *out, const struct reason_row *row)
     emit_array(out, "verdicts");
     for (int verdict = VERDICT_QUEUED; verdict <= VERDICT_DOOMED; verdict++)
         if (row->verdicts & 1U << verdict)
-            emit_text(out, NULL, verdict_names[verdict]);
+            emit_text(out, nullptr, verdict_names[verdict]);
     emit_array_end(out);
     for (int sequel = 0; sequel < SEQUEL_COUNT; sequel++) {
         emit_object(out, sequel_names[sequel]);
@@ -182,7 +181,7 @@ static void render_reasons(struct buffer *out, struct cluster_stats *cluster, co
     for (struct queue_rows *queue = cluster->queues; queue; queue = queue->hh.next) {
         HASH_SORT(queue->rows, compare_rows);
         for (const struct reason_row *row = queue->rows; row; row = row->hh.next) {
-            emit_object(out, NULL);
+            emit_object(out, nullptr);
             emit_text(out, "cluster", name);
             render_text(out, "queue", queue->name);
             render_row(out, row);
@@ -191,9 +190,8 @@ static void render_reasons(struct buffer *out, struct cluster_stats *cluster, co
     }
 }
 
-static void end(struct survey *survey, struct db *db, struct buffer *out)
+static void end(struct survey *survey, struct db *, struct buffer *out)
 {
-    (void)db;
     struct stats *stats = (struct stats *)survey;
     emit_array(out, "reasons");
     for (size_t i = 0; i < stats->cluster_count; i++)

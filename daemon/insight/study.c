@@ -35,18 +35,17 @@ static void drained(void *arg)
 static void stream(struct study *study, const char *type, struct buffer *piece)
 {
     if (!study->streaming)
-        request_stream_start(study->request, type, NULL, NULL);
+        request_stream_start(study->request, type, nullptr, nullptr);
     study->streaming = true;
     request_stream(study->request, piece, drained);
 }
 
-static void tell_progress(evutil_socket_t fd, short what, void *arg)
+static void tell_progress(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct study *study = arg;
     if (study->replying || study->abandoned)
         return;
-    struct buffer line = {0};
+    struct buffer line = {};
     buffer_printf(&line, "{\"progress\":%g}\n", study->progress / 1000.0);
     stream(study, "application/x-ndjson", &line);
     loop_after(study->timer, PROGRESS_EVERY_MS);
@@ -64,8 +63,8 @@ static void fail(struct study *study)
         struct evhttp_connection *http = evhttp_request_get_connection(request->http);
         shutdown(bufferevent_getfd(evhttp_connection_get_bufferevent(http)), SHUT_RDWR);
     } else {
-        struct buffer line = {0};
-        emit_object(&line, NULL);
+        struct buffer line = {};
+        emit_object(&line, nullptr);
         emit_text(&line, "error", study->fault.text);
         emit_number(&line, "status", study->status);
         buffer_puts(&line, "}\n");
@@ -119,7 +118,7 @@ static void left(void *arg)
     struct study *study = arg;
     study->abandoned = true;
     if (study->sending)
-        step_done(study, NULL);
+        step_done(study, nullptr);
 }
 
 /* Other users cannot crowd out an admin or a reader. */

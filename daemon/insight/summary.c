@@ -30,7 +30,7 @@ struct summary {
     struct total {
         char *policy, *rule, *action, *outcome;
         int64_t count;
-    } * totals;
+    } *totals;
     size_t total_count;
 };
 
@@ -80,7 +80,7 @@ static void visit(struct survey *survey, const struct trace *trace)
 
 static void render_plot(struct buffer *out, const struct plot *plot, const struct timeline *line)
 {
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "cluster", line->cluster);
     emit_number(out, "from", plot->from);
     emit_number(out, "every", plot->every);
@@ -90,7 +90,7 @@ static void render_plot(struct buffer *out, const struct plot *plot, const struc
         int64_t jobs = 0;
         for (size_t point = 0; point < plot->line.count; point++) {
             jobs += plot->steps[verdict][point];
-            emit_optional(out, NULL, plot->unobserved[point] ? -1 : jobs, -1);
+            emit_optional(out, nullptr, plot->unobserved[point] ? -1 : jobs, -1);
         }
         emit_array_end(out);
     }
@@ -131,7 +131,7 @@ static bool add_action(void *arg, const struct stored_action *action)
         alike += text_equal(summary->totals[i].outcome, action->outcome) * summary->totals[i].count;
     summary->left_out += alike > ROWS_MAX;
     if (alike <= ROWS_MAX) {
-        emit_object(summary->out, NULL);
+        emit_object(summary->out, nullptr);
         render_action(summary->out, action);
         emit_object_end(summary->out);
     }
@@ -141,13 +141,13 @@ static bool add_action(void *arg, const struct stored_action *action)
 static void render_actions(struct buffer *out, struct summary *summary, struct db *db)
 {
     emit_array(out, "actions");
-    store_recent_actions(db, summary->survey.since, NULL, add_action, summary);
+    store_recent_actions(db, summary->survey.since, nullptr, add_action, summary);
     emit_array_end(out);
     emit_number(out, "actions_left_out", summary->left_out);
     emit_array(out, "totals");
     for (size_t i = 0; i < summary->total_count; i++) {
         const struct total *total = &summary->totals[i];
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_text(out, "policy", total->policy);
         emit_text(out, "rule", total->rule);
         emit_text(out, "action", total->action);
@@ -167,12 +167,12 @@ static void add_outage(void *arg, const struct stored_outage *outage)
         !list_allows(summary->survey.clusters, outage->cluster))
         return;
     bool measured = outage->length < DURATION_MAX;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "cluster", outage->cluster);
     emit_optional(out, "began", measured ? outage->ended - outage->length / SECOND : 0, 0);
     emit_number(out, "ended", outage->ended);
     render_seconds_if(out, "length", measured, outage->length);
-    emit_text(out, "error", summary->survey.study.request->caller.reader ? outage->error : NULL);
+    emit_text(out, "error", summary->survey.study.request->caller.reader ? outage->error : nullptr);
     emit_object_end(out);
 }
 
@@ -208,7 +208,7 @@ static void destroy(struct survey *survey)
 
 void summary_get(struct request *request)
 {
-    static const struct survey_ops ops = {begin, NULL, visit, end, destroy};
+    static const struct survey_ops ops = {begin, nullptr, visit, end, destroy};
     struct summary *summary = mem_alloc(sizeof(*summary));
     summary->until = wall_now() / SECOND;
     summary->survey.since = summary->until - DAY / SECOND;

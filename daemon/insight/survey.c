@@ -21,7 +21,7 @@ static void render_lines(struct buffer *out, const struct timelines *lines)
     emit_array(out, "clusters");
     for (size_t i = 0; i < lines->count; i++) {
         const struct timeline *line = &lines->items[i];
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_text(out, "name", line->cluster);
         emit_number(out, "since", line->polls->time);
         emit_number(out, "until", timeline_last(line)->time);
@@ -79,7 +79,7 @@ static void begin(struct survey *survey, struct db *db)
 static void end(struct survey *survey, struct db *db)
 {
     struct buffer *out = &survey->study.out;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_bool(out, "own_jobs_only", !survey->study.request->caller.reader);
     render_lines(out, &survey->lines);
     survey->ops->end(survey, db, out);
@@ -130,7 +130,7 @@ static void destroy(struct study *study)
 static json_t *read_clusters(struct request *request)
 {
     const json_t *given = request_list(request, "cluster", true), *name;
-    json_t *names = given ? json_array() : NULL;
+    json_t *names = given ? json_array() : nullptr;
     size_t index;
     json_array_foreach (given, index, name) {
         const struct cluster *cluster = request_find_cluster(request, json_string_value(name));

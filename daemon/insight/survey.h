@@ -11,7 +11,7 @@ struct survey;
 struct survey_ops {
     /* Called once the timelines are loaded. It may fail the study. */
     void (*begin)(struct survey *survey);
-    /* Whether the history of the trace's `job` is worth reading. NULL wants all. */
+    /* Whether the history of the trace's `job` is worth reading. nullptr wants all. */
     bool (*wants)(struct survey *survey, const struct trace *trace);
     /* The trace has at least one step. */
     void (*visit)(struct survey *survey, const struct trace *trace);

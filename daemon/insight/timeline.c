@@ -56,7 +56,7 @@ struct timeline *timelines_find(const struct timelines *all, const char *cluster
     for (size_t i = 0; i < all->count; i++)
         if (text_equal(all->items[i].cluster, cluster))
             return &all->items[i];
-    return NULL;
+    return nullptr;
 }
 
 static void add_poll(void *arg, const char *cluster, const struct stored_poll *poll)
@@ -69,7 +69,7 @@ static void add_poll(void *arg, const char *cluster, const struct stored_poll *p
     if (!line) {
         line = &APPEND(all->items, all->count);
         *line = (struct timeline){.cluster = mem_copy(cluster)};
-        APPEND(line->epochs, line->epoch_count) = (struct epoch){0};
+        APPEND(line->epochs, line->epoch_count) = (struct epoch){};
     }
     APPEND(line->polls, line->count) = *poll;
 }

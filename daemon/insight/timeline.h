@@ -11,7 +11,7 @@ struct timeline {
     struct epoch {
         int64_t from;
         struct outages outages;
-    } * epochs;
+    } *epochs;
     size_t epoch_count;
 };
 
@@ -23,7 +23,7 @@ struct timelines {
 /* Loads those of the clusters that were polled since a wall time; `clusters` is as for list_allows.
  */
 void timelines_load(struct timelines *all, struct db *db, int64_t since, const json_t *clusters);
-/* NULL if there is none. */
+/* nullptr if there is none. */
 struct timeline *timelines_find(const struct timelines *all, const char *cluster);
 void timelines_free(struct timelines *all);
 

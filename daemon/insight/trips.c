@@ -97,7 +97,7 @@ static void apply(struct count *count, const struct mark *mark)
         struct unit **units = released ? &count->released : &count->due;
         struct unit *unit = add(units, mark->family);
         unit->parts += mark->kind == MARK_DUE ? 1 : -1;
-        drop(units, unit->parts ? NULL : unit);
+        drop(units, unit->parts ? nullptr : unit);
     } else if (!released) {
         drop(&count->acted, find(count->acted, mark->family));
         add(&count->acted, mark->family)->clock = mark->line->polls[mark->poll].clock;
@@ -127,7 +127,7 @@ static void release(struct count *count)
 
 static void render_trip(struct buffer *out, const struct mark *mark, int64_t due, int64_t past)
 {
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_number(out, "time", mark->line->polls[mark->poll].time);
     emit_text(out, "cluster", mark->line->cluster);
     emit_text(out, "policy", mark->policy->name);
@@ -141,9 +141,9 @@ size_t trips_render(struct buffer *out, struct trips *trips, size_t room)
 {
     if (trips->count)
         qsort(trips->marks, trips->count, sizeof(*trips->marks), compare);
-    struct count count = {0};
+    struct count count = {};
     size_t found = 0;
-    const struct mark *checked = NULL;
+    const struct mark *checked = nullptr;
     for (size_t i = 0; i < trips->count; i++) {
         const struct mark *mark = &trips->marks[i];
         if (mark->kind == MARK_ACTS && (!checked || compare(checked, mark)) &&

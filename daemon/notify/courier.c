@@ -7,7 +7,6 @@
 
 #include <curl/curl.h>
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -35,9 +34,8 @@ static void add_header(struct parcel *parcel, char *line)
     free(line);
 }
 
-static size_t discard(char *bytes, size_t size, size_t count, void *arg)
+static size_t discard(char *, size_t size, size_t count, void *)
 {
-    (void)bytes, (void)arg;
     return size * count;
 }
 
@@ -51,7 +49,7 @@ static void pack_webhook(struct parcel *parcel)
 
 static void pack_mail_body(struct parcel *parcel)
 {
-    struct buffer body = {0};
+    struct buffer body = {};
     for (const char *at = field(parcel, "body"); *at; at++)
         buffer_add(&body, *at == '\n' ? "\r\n" : at, *at == '\n' ? 2 : 1);
     parcel->mime = curl_mime_init(parcel->curl);
@@ -59,14 +57,14 @@ static void pack_mail_body(struct parcel *parcel)
     curl_mime_data(part, buffer_text(&body), body.length);
     curl_mime_type(part, "text/plain; charset=utf-8");
     curl_mime_encoder(part, "quoted-printable");
-    curl_mime_headers(part, curl_slist_append(NULL, "Content-Disposition: inline"), 1);
+    curl_mime_headers(part, curl_slist_append(nullptr, "Content-Disposition: inline"), 1);
     curl_easy_setopt(parcel->curl, CURLOPT_MIMEPOST, parcel->mime);
     buffer_free(&body);
 }
 
 static void pack_mail(struct parcel *parcel)
 {
-    struct buffer to = {0};
+    struct buffer to = {};
     size_t index;
     const json_t *address;
     json_array_foreach (json_object_get(parcel->order, "to"), index, address) {
@@ -74,7 +72,7 @@ static void pack_mail(struct parcel *parcel)
         buffer_printf(&to, "%s%s", index ? ",\r\n " : "To: ", json_string_value(address));
     }
     char date[64];
-    time_t now = time(NULL);
+    time_t now = time(nullptr);
     strftime(date, sizeof(date), "%a, %d %b %Y %T %z", localtime(&now));
     const char *from = field(parcel, "from");
     add_header(parcel, mem_printf("Date: %s", date));
@@ -124,7 +122,7 @@ static bool deliver(struct parcel *parcel)
 
 int main(void)
 {
-    json_t *order = json_loadf(stdin, 0, NULL);
+    json_t *order = json_loadf(stdin, 0, nullptr);
     struct parcel parcel = {.curl = curl_easy_init(), .order = order};
     bool sound = parcel.curl && field(&parcel, "url") && field(&parcel, "body");
     if (!sound)

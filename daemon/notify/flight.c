@@ -9,12 +9,12 @@
 #include "daemon/notify/send.h"
 #include "daemon/notify/warnings.h"
 
-#define KEPT_FOR (3 * DAY)
+constexpr int64_t KEPT_FOR = 3 * DAY;
 
 struct flight {
     struct engine *engine;
     struct queue *queue;
-    void (*landed)(struct queue *queue, bool sent, const char *error); /* NULL once abandoned */
+    void (*landed)(struct queue *queue, bool sent, const char *error); /* nullptr once abandoned */
     int64_t seq;
     size_t detail; /* how many notices of one topic a message can show */
     struct delivery *delivery;
@@ -31,7 +31,7 @@ struct flight {
 const struct channel *flight_channel(const struct engine *engine, const struct queue *queue)
 {
     const struct channel *channel = config_channel(engine->config, queue->channel);
-    return channel && !channel->domain == !*queue->reader ? channel : NULL;
+    return channel && !channel->domain == !*queue->reader ? channel : nullptr;
 }
 
 static void flight_free(struct flight *flight)
@@ -114,9 +114,9 @@ static void add_row(struct flight *flight, struct stored_notice *row, struct mes
 {
     struct queue *queue = flight->queue;
     const struct job *job =
-        row->receipt ? warning_stands(flight->engine, row, queue->reader) : NULL;
+        row->receipt ? warning_stands(flight->engine, row, queue->reader) : nullptr;
     if (!row->receipt || job) {
-        message_add(message, row->line, row->json, row->cluster, job ? JOB_ID(job) : NULL);
+        message_add(message, row->line, row->json, row->cluster, job ? JOB_ID(job) : nullptr);
         return;
     }
     store_drop_notice(flight->engine->store, queue_key(queue), row->topic, row->seq);
@@ -129,7 +129,8 @@ static void rows_read(void *arg, const char *error)
 {
     struct flight *flight = arg;
     struct queue *queue = flight->queue;
-    const struct channel *channel = flight->landed ? flight_channel(flight->engine, queue) : NULL;
+    const struct channel *channel =
+        flight->landed ? flight_channel(flight->engine, queue) : nullptr;
     if (!channel || error) {
         land(flight, false, error);
         return;
@@ -146,7 +147,7 @@ static void rows_read(void *arg, const char *error)
         empty &= !count;
     }
     if (empty)
-        land(flight, false, NULL);
+        land(flight, false, nullptr);
     else
         flight->delivery = send_message(channel, queue->reader, message, delivered, flight);
     message_free(message);
@@ -178,7 +179,7 @@ void flight_abandon(struct flight *flight)
 {
     if (!flight)
         return;
-    flight->landed = NULL;
+    flight->landed = nullptr;
     if (flight->delivery) {
         send_stop(flight->delivery);
         flight_free(flight);

@@ -8,8 +8,8 @@
  * say. */
 struct flight *flight_start(struct engine *engine, struct queue *queue, int64_t seq,
                             void (*landed)(struct queue *queue, bool sent, const char *error));
-/* There will be no further call, and the notices stay. Accepts NULL. */
+/* There will be no further call, and the notices stay. Accepts nullptr. */
 void flight_abandon(struct flight *flight);
 
-/* The configured channel that may carry this queue, or NULL. */
+/* The configured channel that may carry this queue, or nullptr. */
 const struct channel *flight_channel(const struct engine *engine, const struct queue *queue);

@@ -1,5 +1,3 @@
-MIGRATIONS += schema/003-notices.sql
-
 daemon_libcore_a_SOURCES += daemon/config/channels.c daemon/config/channels.h
 
 bin_qwardend_SOURCES += \

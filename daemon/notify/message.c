@@ -63,7 +63,7 @@ static void add_warned(struct message *message, const char *cluster, const char 
         text_plain(&message->warned, name);
         buffer_puts(&message->warned, "\n");
     } else {
-        emit_text(&message->warned, NULL, name);
+        emit_text(&message->warned, nullptr, name);
     }
     free(name);
 }
@@ -79,7 +79,7 @@ void message_add(struct message *message, const char *line, const char *json, co
     if (message->kind == CHANNEL_MAIL)
         buffer_printf(&message->mail, "%s\n\n", line);
     else
-        emit_raw(&message->notices, NULL, json);
+        emit_raw(&message->notices, nullptr, json);
     if (message->chat_lines == message->shown++ && message->chat_lines < CHAT_LINES &&
         (!message->chat_lines || message->chat.length + strlen(line) < CHAT_BYTES)) {
         add_chat_line(&message->chat, line);
@@ -141,13 +141,13 @@ void message_mail(struct message *message, struct buffer *out)
 
 void message_json(struct message *message, struct buffer *out)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     message_subject(message, &text);
     buffer_puts(&text, "\n");
     if (message->chat.length)
         buffer_printf(&text, "```\n%s```\n", buffer_text(&message->chat));
     add_rest(message, message->chat_lines, &text);
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "text", buffer_text(&text));
     emit_object(out, "counts");
     for (int topic = 0; topic < TOPIC_COUNT; topic++)

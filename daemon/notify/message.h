@@ -12,8 +12,8 @@ size_t message_detail(enum channel_kind kind);
 
 struct message *message_new(enum channel_kind kind);
 void message_free(struct message *message);
-/* `line` is plain text; it and `json` may be NULL. `cluster` and `warned`, the job's id, are NULL
- * but for a warning. */
+/* `line` is plain text; it and `json` may be nullptr. `cluster` and `warned`, the job's id, are
+ * nullptr but for a warning. */
 void message_add(struct message *message, const char *line, const char *json, const char *cluster,
                  const char *warned);
 /* How many notices of the topic it stands for, added or not. */

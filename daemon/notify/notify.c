@@ -39,7 +39,7 @@ static void describe(const struct notice *notice, struct stored_notice *row, str
                      struct buffer *json)
 {
     const struct job *job = notice->job;
-    char *name = job ? shorten(job->facts->name, NAME_BYTES) : NULL;
+    char *name = job ? shorten(job->facts->name, NAME_BYTES) : nullptr;
     char *text = shorten(notice->text, TEXT_BYTES);
     char *raw = job ? mem_printf("%s: job %s (%s) of %s: %s", notice->cluster->name, JOB_ID(job),
                                  name, job->facts->user, text)
@@ -49,12 +49,12 @@ static void describe(const struct notice *notice, struct stored_notice *row, str
     strftime(stamp, sizeof(stamp), "%F %R %Z ", localtime_r(&(time_t){row->time}, &local));
     buffer_puts(line, stamp);
     text_plain(line, raw);
-    emit_object(json, NULL);
+    emit_object(json, nullptr);
     emit_text(json, "topic", topic_names[row->topic]);
     emit_number(json, "time", row->time);
     emit_text(json, "cluster", notice->cluster->name);
-    emit_text(json, "id", job ? JOB_ID(job) : NULL);
-    emit_text(json, "user", job ? job->facts->user : NULL);
+    emit_text(json, "id", job ? JOB_ID(job) : nullptr);
+    emit_text(json, "user", job ? job->facts->user : nullptr);
     emit_text(json, "name", name);
     emit_text(json, "policy", notice->policy);
     emit_text(json, "rule", notice->rule);
@@ -72,7 +72,7 @@ void notice_post(const struct notice *notice)
 {
     const struct config *config = notice->cluster->engine->config;
     struct stored_notice row = {.topic = topic_of(notice), .time = wall_now() / SECOND};
-    struct buffer line = {0}, json = {0};
+    struct buffer line = {}, json = {};
     if (notice->kind == NOTICE_ACTION)
         metrics_count_action(notice->cluster->name, notice->policy, notice->outcome);
     if (notice->receipt) {

@@ -14,8 +14,8 @@
 #include <utlist.h>
 
 /* A queue's first notice waits this long for others, unless `every` is shorter. */
-#define GATHER (10 * SECOND)
-#define RETRY_MAX (15 * MINUTE)
+constexpr int64_t GATHER = 10 * SECOND;
+constexpr int64_t RETRY_MAX = 15 * MINUTE;
 enum { TOPIC_MAX = 10000, FLIGHTS_PER_CHANNEL = 4 };
 
 struct entry {
@@ -36,7 +36,7 @@ struct outlet {
 static struct {
     struct engine *engine;
     struct outlet *outlets;
-    struct event *timer; /* NULL once stopped */
+    struct event *timer; /* nullptr once stopped */
     int64_t seq;
 } self;
 
@@ -95,13 +95,13 @@ static void landed(struct queue *queue, bool sent, const char *error)
     const struct channel *channel = flight_channel(self.engine, queue);
     outlet->flights--;
     outlet->delivered += sent;
-    outlet->failed += error != NULL;
+    outlet->failed += error != nullptr;
     if (error && !queue->error)
         log_warning("notify %s: %s; it will be tried again", outlet->name, error);
     else if (sent && queue->error)
         log_info("notify %s: delivered after %d failed tries", outlet->name, queue->failures);
     mem_replace(&queue->error, error);
-    queue->flight = NULL;
+    queue->flight = nullptr;
     queue->failures = error ? queue->failures + 1 : 0;
     queue->sent = sent ? monotonic_now() : queue->sent;
     queue->due = 0;
@@ -127,7 +127,7 @@ static void discard(struct queue *queue)
 /* Readers whose messages have failed go last, so that they hold up nobody else. */
 static struct queue *next_due(const struct outlet *outlet, int64_t now, int64_t *soonest)
 {
-    struct queue *best = NULL;
+    struct queue *best = nullptr;
     struct entry *entry;
     ENTRIES_EACH(entry, outlet)
     {
@@ -143,9 +143,8 @@ static struct queue *next_due(const struct outlet *outlet, int64_t now, int64_t 
     return best;
 }
 
-static void dispatch(evutil_socket_t fd, short what, void *arg)
+static void dispatch(evutil_socket_t, short, void *)
 {
-    (void)fd, (void)what, (void)arg;
     int64_t now = monotonic_now(), soonest = INT64_MAX;
     bool warnings_lost = false;
     struct outlet *outlet;
@@ -181,7 +180,7 @@ void queue_add(const struct channel *channel, const char *reader, struct stored_
     } else {
         queue->waiting[notice.topic]++;
         if (queue->worded[notice.topic]++ >= message_detail(channel->kind))
-            notice.line = notice.json = NULL;
+            notice.line = notice.json = nullptr;
         notice.seq = ++self.seq;
         store_put_notice(self.engine->store, queue_key(queue), &notice);
     }
@@ -212,9 +211,8 @@ void queue_configured(void)
     wake();
 }
 
-static void restore(void *arg, struct stored_queue key, int topic, int64_t count, int64_t last)
+static void restore(void *, struct stored_queue key, int topic, int64_t count, int64_t last)
 {
-    (void)arg;
     if (topic >= 0 && topic < TOPIC_COUNT)
         queue_named(key)->waiting[topic] = count;
     self.seq = MAX(self.seq, last);
@@ -223,8 +221,8 @@ static void restore(void *arg, struct stored_queue key, int topic, int64_t count
 void queue_start(struct engine *engine)
 {
     self.engine = engine;
-    self.timer = evtimer_new(loop_base(), dispatch, NULL);
-    store_queues(store_db(engine->store), restore, NULL);
+    self.timer = evtimer_new(loop_base(), dispatch, nullptr);
+    store_queues(store_db(engine->store), restore, nullptr);
     queue_configured();
 }
 
@@ -232,7 +230,7 @@ void queue_stop(void)
 {
     if (self.timer)
         event_free(self.timer);
-    self.timer = NULL;
+    self.timer = nullptr;
     struct outlet *outlet;
     struct entry *entry;
     LL_FOREACH (self.outlets, outlet)
@@ -256,7 +254,7 @@ void queue_free(void)
         free(outlet->name);
         free(outlet);
     }
-    self.outlets = NULL;
+    self.outlets = nullptr;
 }
 
 struct channel_health queue_health(const char *channel)
@@ -267,7 +265,7 @@ struct channel_health queue_health(const char *channel)
     ENTRIES_EACH(entry, outlet)
     {
         health.waiting += size_of(&entry->queue);
-        health.failing += entry->queue.error != NULL;
+        health.failing += entry->queue.error != nullptr;
         health.error = health.error ? health.error : entry->queue.error;
     }
     return health;

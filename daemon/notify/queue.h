@@ -13,7 +13,7 @@ struct queue {
     int64_t due, sent;             /* monotonic; 0 for never */
     int failures;                  /* in a row */
     char *error;
-    struct flight *flight; /* NULL unless a message is under way */
+    struct flight *flight; /* nullptr unless a message is under way */
 };
 
 static inline struct stored_queue queue_key(const struct queue *queue)

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-#define DEADLINE MINUTE
+constexpr int64_t DEADLINE = MINUTE;
 
 struct delivery {
     struct child *child;
@@ -26,24 +26,22 @@ void send_stop(struct delivery *delivery)
     free(delivery);
 }
 
-static void finish(evutil_socket_t fd, short what, void *arg)
+static void finish(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct delivery *delivery = arg;
-    delivery->done(delivery->arg, *delivery->fault.text ? delivery->fault.text : NULL);
+    delivery->done(delivery->arg, *delivery->fault.text ? delivery->fault.text : nullptr);
     send_stop(delivery);
 }
 
-static void on_fault(void *arg, char *line, size_t length)
+static void on_fault(void *arg, char *line, size_t)
 {
-    (void)length;
     error_format(&((struct delivery *)arg)->fault, "%s", line);
 }
 
 static void on_end(void *arg, bool success, const char *how)
 {
     struct delivery *delivery = arg;
-    delivery->child = NULL;
+    delivery->child = nullptr;
     if (!success && !*delivery->fault.text)
         error_format(&delivery->fault, "the program %s", how);
     finish(-1, 0, delivery);
@@ -56,7 +54,7 @@ static int emit_envelope(struct buffer *out, const struct channel *channel, cons
     emit_bool(out, "tls", channel->tls);
     emit_array(out, "to");
     for (char **address = channel->to; address && *address; address++)
-        emit_text(out, NULL, *address);
+        emit_text(out, nullptr, *address);
     int status = 0;
     if (channel->domain) {
         /* A bare number is an owner whom the directory did not know. */
@@ -64,7 +62,7 @@ static int emit_envelope(struct buffer *out, const struct channel *channel, cons
         char *address = mem_printf("%s@%s", reader, channel->domain);
         if (!mail_address_is_plain(address) || text_number(reader, &uid))
             status = error_set(err, "the user name '%.80s' makes no mail address", reader);
-        emit_text(out, NULL, address);
+        emit_text(out, nullptr, address);
         free(address);
     }
     emit_array_end(out);
@@ -75,9 +73,9 @@ static int emit_envelope(struct buffer *out, const struct channel *channel, cons
 static int write_order(struct buffer *out, const struct channel *channel, const char *reader,
                        struct message *message, struct error *err)
 {
-    struct buffer subject = {0}, body = {0};
+    struct buffer subject = {}, body = {};
     int status = 0;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "url", channel->url);
     emit_text(out, "ca_file", channel->ca_file);
     emit_text(out, "proxy", channel->proxy);
@@ -100,18 +98,18 @@ struct delivery *send_message(const struct channel *channel, const char *reader,
                               struct message *message, void (*done)(void *arg, const char *error),
                               void *arg)
 {
-    static const struct child_ops command_ops = {NULL, on_end}, courier_ops = {on_fault, on_end};
+    static const struct child_ops command_ops = {nullptr, on_end}, courier_ops = {on_fault, on_end};
     struct delivery *delivery = mem_alloc(sizeof(*delivery));
     *delivery = (struct delivery){.done = done, .arg = arg};
-    struct buffer input = {0};
+    struct buffer input = {};
     char *name = mem_printf("notify %s", channel->name), *courier = child_program("courier");
     if (channel->kind == CHANNEL_COMMAND) {
         message_json(message, &input);
         delivery->child =
-            child_start(name, channel->argv, NULL, &command_ops, delivery, &delivery->fault);
+            child_start(name, channel->argv, nullptr, &command_ops, delivery, &delivery->fault);
     } else if (write_order(&input, channel, reader, message, &delivery->fault) == 0) {
-        delivery->child = child_start(name, (char *[]){courier, NULL}, NULL, &courier_ops, delivery,
-                                      &delivery->fault);
+        delivery->child = child_start(name, (char *[]){courier, nullptr}, nullptr, &courier_ops,
+                                      delivery, &delivery->fault);
     }
     if (delivery->child) {
         buffer_puts(&input, "\n");

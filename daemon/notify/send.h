@@ -5,7 +5,7 @@
 
 struct delivery;
 
-/* `reader` is the owner's name, in mail to owners. `done` comes later, with NULL if the receiver
+/* `reader` is the owner's name, in mail to owners. `done` comes later, with nullptr if the receiver
  * has accepted the message. Neither the channel nor the message need last. */
 struct delivery *send_message(const struct channel *channel, const char *reader,
                               struct message *message, void (*done)(void *arg, const char *error),

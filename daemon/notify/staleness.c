@@ -30,16 +30,15 @@ static struct spell *spell_of(const struct cluster *cluster)
     return spell;
 }
 
-static void restore(void *arg, const char *cluster)
+static void restore(void *, const char *cluster)
 {
-    (void)arg;
     spell_of(engine_cluster(self.engine, cluster))->announced = true;
 }
 
 void staleness_start(struct engine *engine)
 {
     self.engine = engine;
-    store_announced_outages(store_db(engine->store), restore, NULL);
+    store_announced_outages(store_db(engine->store), restore, nullptr);
 }
 
 static void announce(struct spell *spell, bool stale)
@@ -82,5 +81,5 @@ void staleness_stop(void)
     struct spell *spell, *next;
     LL_FOREACH_SAFE (self.spells, spell, next)
         free(spell);
-    self.spells = NULL;
+    self.spells = nullptr;
 }

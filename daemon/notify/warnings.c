@@ -14,7 +14,7 @@ static void retract(struct job *job, int slot)
 
 static bool is_receipt_of(const struct job *job, int slot, const char *receipt)
 {
-    char *own = docket_peek(job, slot)->warned ? docket_receipt(job, slot) : NULL;
+    char *own = docket_peek(job, slot)->warned ? docket_receipt(job, slot) : nullptr;
     bool same = own && text_equal(own, receipt);
     free(own);
     return same;
@@ -32,7 +32,7 @@ const struct job *warning_stands(struct engine *engine, const struct stored_noti
             return job;
         retract(job, slot);
     }
-    return NULL;
+    return nullptr;
 }
 
 void warnings_retract(struct engine *engine)

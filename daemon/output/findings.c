@@ -16,7 +16,7 @@ enum { LONG_FACTOR = 3, LONG_RUNS = 3, LONG_POLLS = 10 };
 enum kind { KIND_SLOW, KIND_GAPS, KIND_OVERRUN };
 static const char *const kind_names[] = {"slow", "gaps", "overrun"};
 
-#define TIME(seconds) (duration_text(llround(MIN((seconds)*1000, DURATION_MAX))).text)
+#define TIME(seconds) (duration_text(llround(MIN((seconds) * 1000, DURATION_MAX))).text)
 
 static void add_baseline(struct buffer *text, const struct stream *stream)
 {
@@ -89,7 +89,7 @@ bool findings_judge(struct stream *stream, const struct wants *wants)
     if (!wants->baseline && stream->usual.state != USUAL_KNOWN) {
         if (stream->usual.state == USUAL_UNASKED)
             usual_ask(stream->job, stream, wants);
-        stream->pace = (struct pace){0};
+        stream->pace = (struct pace){};
         stream->unjudged = true;
         return false;
     }
@@ -100,11 +100,11 @@ bool findings_judge(struct stream *stream, const struct wants *wants)
     stream->unjudged = false;
     const struct pace *pace = &stream->pace;
     pace_judge(&run, &stream->pace);
-    stream->unsaved |= stream->reading.slow != (pace->slow.first != NULL);
-    stream->reading.slow = pace->slow.first != NULL;
+    stream->unsaved |= stream->reading.slow != (pace->slow.first != nullptr);
+    stream->reading.slow = pace->slow.first != nullptr;
     record_run(stream, wants);
 
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "Its last %zu steps each took at least %.1f times ", run.slow_steps,
                   floor(pace->slowdown * 10) / 10);
     add_baseline(&text, stream);
@@ -114,11 +114,11 @@ bool findings_judge(struct stream *stream, const struct wants *wants)
     return true;
 }
 
-/* Opens the finding's object, and empties `text`. `stream` may be NULL. */
+/* Opens the finding's object, and empties `text`. `stream` may be nullptr. */
 static void open_finding(struct buffer *out, struct job *job, struct stream *stream, enum kind kind,
                          struct buffer *text)
 {
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "kind", kind_names[kind]);
     emit_text(out, "text", buffer_text(text));
     char *member = mem_printf("\"kind\":\"%s\"", kind_names[kind]);
@@ -155,7 +155,7 @@ static void add_slow(struct buffer *out, struct stream *stream)
     double number = first->number - MAX(0, first->count - 1),
            factor = pace->slow.seconds / pace->baseline;
     double began = time_before(&stream->series, first);
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s step %.10g", pace->slow.over ? "From" : "Since", number);
     if (first->blur < first->at && began > 0)
         buffer_printf(&text, " (%s into the run)", TIME(began));
@@ -180,7 +180,7 @@ static void add_slow(struct buffer *out, struct stream *stream)
 static void add_gaps(struct buffer *out, struct stream *stream)
 {
     const struct pace *pace = &stream->pace;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "It has stood silent for about %s and then gone on by itself, %zu times.",
                   TIME(pace->gaps.length), pace->gaps.count);
     open_finding(out, stream->job, stream, KIND_GAPS, &text);
@@ -192,7 +192,7 @@ static void add_gaps(struct buffer *out, struct stream *stream)
 static void add_overrun(struct buffer *out, struct stream *stream)
 {
     const struct pace *pace = &stream->pace;
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text,
                   "At this pace it needs %s, past its limit of %s: %s of start-up, and %.10g steps "
                   "of %s. ",
@@ -213,7 +213,7 @@ static void add_overrun(struct buffer *out, struct stream *stream)
 static void set_findings(struct job *job, struct buffer *out)
 {
     emit_array_end(out);
-    job_set_findings(job, out->length > 2 ? buffer_text(out) : NULL);
+    job_set_findings(job, out->length > 2 ? buffer_text(out) : nullptr);
     buffer_free(out);
 }
 
@@ -225,8 +225,8 @@ void findings_of_steps(struct job *job)
     if (!stream || !stream->series.count || stream->unjudged)
         return;
     const struct pace *pace = &stream->pace;
-    struct buffer out = {0};
-    emit_array(&out, NULL);
+    struct buffer out = {};
+    emit_array(&out, nullptr);
     if (pace->slow.first)
         add_slow(&out, stream);
     if (pace->gaps.count)
@@ -244,7 +244,7 @@ void findings_of_time(struct job *job)
     if (!job->facts->started || ran < margin || job->output->was_suspended || job->absence)
         return;
     if (usual->state == USUAL_UNASKED)
-        usual_ask(job, NULL, NULL);
+        usual_ask(job, nullptr, nullptr);
     double typical = MAX(1, usual->median);
     double limit =
         MAX(MAX(LONG_FACTOR * typical, typical + margin), UNHEALTHY_FACTOR * usual->longest);
@@ -252,14 +252,14 @@ void findings_of_time(struct job *job)
         return;
     /* A whole factor, so that the job is not written anew at each poll. */
     double factor = floor(ran / typical);
-    struct buffer out = {0}, text = {0};
+    struct buffer out = {}, text = {};
     buffer_printf(
         &text,
         "It has run for over %.0f times the baseline of %s, which is the usual whole time "
         "of %zu earlier healthy runs.",
         factor, TIME(typical), usual->runs);
-    emit_array(&out, NULL);
-    open_finding(&out, job, NULL, KIND_SLOW, &text);
+    emit_array(&out, nullptr);
+    open_finding(&out, job, nullptr, KIND_SLOW, &text);
     emit_real(&out, "factor", factor);
     emit_real(&out, "baseline", typical);
     emit_text(&out, "baseline_from", "run_times");

@@ -17,7 +17,7 @@ static void expand(struct walk *walk, size_t length, const char *at, const char 
 {
     while (at < end && *at != '[' && length + 1 < sizeof(walk->name))
         walk->name[length++] = *at++;
-    const char *close = at < end && *at == '[' ? memchr(at, ']', end - at) : NULL;
+    const char *close = at < end && *at == '[' ? memchr(at, ']', end - at) : nullptr;
     if (at == end && length && walk->left-- > 0) {
         walk->name[length] = '\0';
         walk->visit(walk->arg, walk->name);

@@ -1,5 +1,3 @@
-MIGRATIONS += schema/002-output.sql
-
 # What `qwarden try` shares with the reader. It stands apart so that plugins need no PCRE2.
 noinst_LIBRARIES += common/liblines.a
 common_liblines_a_SOURCES = common/lines.c common/lines.h common/series.c common/series.h

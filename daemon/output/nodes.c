@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-#define DEFAULT_PERIOD (30 * DAY)
+constexpr int64_t DEFAULT_PERIOD = 30 * DAY;
 
 struct search {
     struct request *request;
@@ -53,7 +53,7 @@ static void add_run(void *arg, const struct peer *peer)
                        .cluster = peer->cluster,
                        .nodes = run->nodes,
                        .group = peer->queue,
-                       .kind = run->kind ? kind : NULL,
+                       .kind = run->kind ? kind : nullptr,
                        .seconds = run->typical,
                        .baseline = run->source == BASELINE_FIRST_STEPS ? 0 : run->baseline,
                        .slow = run->slow,
@@ -66,7 +66,7 @@ static void emit_summary(struct buffer *out, const struct ranking *ranking)
 {
     size_t all = ranking->runs + ranking->tasks, slow = ranking->slow_runs + ranking->slow_tasks;
     bool thin = !ranking->count && 2 * ranking->testable <= ranking->nodes;
-    struct buffer text = {0};
+    struct buffer text = {};
     if (ranking->runs)
         buffer_printf(&text, "%zu of %zu runs%s", ranking->slow_runs, ranking->runs,
                       ranking->tasks ? " and " : "");
@@ -98,7 +98,7 @@ static void rank(struct db *db, void *arg)
     search->lineup = lineup_new();
     store_judged_runs(db, search->since, add_run, search);
     const struct ranking *ranking = lineup_rank(search->lineup);
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_summary(out, ranking);
     emit_number(out, "since", search->since);
     emit_number(out, "runs", (int64_t)ranking->runs);
@@ -108,7 +108,7 @@ static void rank(struct db *db, void *arg)
     emit_array(out, "nodes");
     for (size_t i = 0; i < ranking->count; i++) {
         const struct suspect *suspect = &ranking->suspects[i];
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_text(out, "cluster", suspect->cluster);
         emit_text(out, "node", suspect->node);
         emit_number(out, "slow", (int64_t)suspect->slow);
@@ -142,7 +142,7 @@ void get_nodes(struct request *request)
         search.filter.since >= 0 ? search.filter.since : (wall_now() - DEFAULT_PERIOD) / SECOND;
     if (request_refused(request))
         return;
-    request_park(request, NULL, NULL);
+    request_park(request, nullptr, nullptr);
     store_read(request->engine->store, LANE_LONG, rank, ranked,
                memcpy(mem_alloc(sizeof(search)), &search, sizeof(search)));
 }

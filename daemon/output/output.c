@@ -17,9 +17,9 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#define WAIT_LEAST (SECOND / 2)
-#define WAIT_MOST (15 * SECOND)
-#define CLAIMS_KEPT HOUR
+constexpr int64_t WAIT_LEAST = SECOND / 2;
+constexpr int64_t WAIT_MOST = 15 * SECOND;
+constexpr int64_t CLAIMS_KEPT = HOUR;
 /* A job that was never seen running is read once if it ended this lately. */
 #define JUST_ENDED(poll) (2 * (poll) + 5 * SECOND)
 /* After more rounds than this with no answer, the file system may have held up the job too. */
@@ -32,11 +32,11 @@ struct round {
     struct round *next;
 };
 
-static struct engine *followed; /* NULL once stopped */
+static struct engine *followed; /* nullptr once stopped */
 static struct round *rounds;
 
 /* Before there is any thread or child that could inherit them. */
-__attribute__((constructor)) static void withhold_powers(void)
+[[gnu::constructor]] static void withhold_powers(void)
 {
     powers_lend(false);
 }
@@ -81,9 +81,8 @@ static void conclude_job(struct job *job)
         findings_of_time(job);
 }
 
-static void conclude(evutil_socket_t fd, short what, void *arg)
+static void conclude(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct round *round = arg;
     struct cluster *cluster = round->cluster;
     event_del(round->timer);
@@ -114,7 +113,7 @@ static void on_answer(void *arg, json_t *answer, const char *fault)
     struct stream *stream = arg;
     struct cluster *cluster = stream->job->cluster;
     int64_t ahead = cluster_is_stale(cluster) ? 0 : outside_monotonic() - cluster->good_ended;
-    stream->errand = NULL;
+    stream->errand = nullptr;
     stream->answer = answer;
     stream->answered = (struct moment){cluster->clock + ahead, outside_wall()};
     if (!answer)
@@ -134,8 +133,8 @@ static void end_stream(struct job *job, enum side side)
     if (!job->output->streams[side])
         return;
     stream_free(job->output->streams[side]);
-    job->output->streams[side] = NULL;
-    store_put_reading(job->cluster->engine->store, job->number, side, NULL);
+    job->output->streams[side] = nullptr;
+    store_put_reading(job->cluster->engine->store, job->number, side, nullptr);
 }
 
 static void follow(struct job *job)
@@ -149,7 +148,7 @@ static void follow(struct job *job)
     for (int side = 0; side < SIDE_COUNT; side++)
         end_stream(job, side);
     *job->output = (struct output){.attempt = job->facts->attempt};
-    job_set_findings(job, NULL);
+    job_set_findings(job, nullptr);
 }
 
 static bool has_just_ended(const struct job *job)
@@ -173,13 +172,13 @@ static struct stream *keep_up(struct job *job, enum side side, struct wants *wan
         *place = stream_new(job, side, wants);
     struct stream *stream = *place;
     if (!stream || stream->reading.finished)
-        return NULL;
+        return nullptr;
     stream_adapt(stream, wants);
     if (stream->answer)
         stream_take(stream, wants);
     if (!running && !job->closed)
         stream_interrupt(stream);
-    return !stream->errand && (running || (job->closed && wants->progress)) ? stream : NULL;
+    return !stream->errand && (running || (job->closed && wants->progress)) ? stream : nullptr;
 }
 
 /* Where an owner has more files than a round has time for, these must not be the late ones. */
@@ -216,7 +215,7 @@ struct order {
 
 static size_t ask_readers(struct cluster *cluster)
 {
-    struct order *orders = NULL;
+    struct order *orders = nullptr;
     size_t count = 0, asked = 0;
     struct job *job;
     JOBS_EACH (job, cluster) {
@@ -238,7 +237,7 @@ static size_t ask_readers(struct cluster *cluster)
         for (size_t i = 0; i < count; i++) {
             if (orders[i].pressing == pressing) {
                 stream_ask(orders[i].stream, &orders[i].wants);
-                asked += orders[i].stream->errand != NULL;
+                asked += orders[i].stream->errand != nullptr;
             }
         }
     }
@@ -267,7 +266,7 @@ const struct output_facts *output_facts(const struct job *job, enum side side)
     if (!stream || stream->reading.attempt != job->facts->attempt ||
         !wants_find(&wants, job, side) ||
         memcmp(&wants.seals, &stream->reading.seals, sizeof(wants.seals)) != 0)
-        return NULL;
+        return nullptr;
     return &stream->facts;
 }
 
@@ -310,10 +309,10 @@ void output_stop(void)
         JOBS_EACH (job, cluster) {
             if (job->output)
                 output_forget(job);
-            job->output = NULL;
+            job->output = nullptr;
         }
     }
-    followed = NULL;
+    followed = nullptr;
     readers_stop();
     prepare_stop();
     usual_stop();
@@ -323,5 +322,5 @@ void output_stop(void)
         event_free(round->timer);
         free(round);
     }
-    rounds = NULL;
+    rounds = nullptr;
 }

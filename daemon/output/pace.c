@@ -7,7 +7,7 @@
 
 enum { FIRST_STEPS = 3, PRESENT_STEPS = 5, RECENT_STEPS = 20, FIRST_SILENCES = 4 };
 
-const char *const baseline_names[] = {NULL, "setting", "history", "first_steps"};
+const char *const baseline_names[] = {nullptr, "setting", "history", "first_steps"};
 
 void silences_add(struct silences *silences, double end, double length, double poll, bool stepping)
 {
@@ -113,7 +113,7 @@ static double find_silent_gaps(const struct silences *silences, struct pace *pac
     const struct silence *items = silences->items, *end = items + silences->count;
     double first_end = 0;
     for (const struct silence *model = items; model < end; model++) {
-        const struct silence *first = NULL;
+        const struct silence *first = nullptr;
         size_t count = 0, framed = 0;
         double sum = 0;
         for (const struct silence *other = items; other < end; other++) {

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 /* Steps at this many times the baseline are slow, unless max_slowdown is lower. */
-#define SLOW_FACTOR 2.0
+constexpr double SLOW_FACTOR = 2.0;
 /* A run or a task whose usual time is this many times its peers' is not a healthy one. */
-#define UNHEALTHY_FACTOR 1.5
+constexpr double UNHEALTHY_FACTOR = 1.5;
 
 enum { SILENCES_MAX = 32, SILENCE_POLLS = 4 };
 
@@ -26,7 +26,7 @@ struct silences {
 void silences_add(struct silences *silences, double end, double length, double poll, bool stepping);
 
 enum baseline_source { BASELINE_NONE, BASELINE_SETTING, BASELINE_HISTORY, BASELINE_FIRST_STEPS };
-/* NULL for BASELINE_NONE. */
+/* nullptr for BASELINE_NONE. */
 extern const char *const baseline_names[];
 
 struct run {
@@ -46,7 +46,7 @@ struct pace {
     double typical, present; /* of all steps and of the last few; -1 if not known */
     double slowdown;         /* as in struct output_facts */
     struct {
-        const struct step *first, *last; /* of the latest slow stretch; NULL if there is none */
+        const struct step *first, *last; /* of the latest slow stretch; nullptr if there is none */
         double seconds;
         bool over;
     } slow;

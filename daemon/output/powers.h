@@ -1,8 +1,6 @@
 /* CAP_SETUID and CAP_SETGID, which only a reader is to inherit. None of this binds root. */
 #pragma once
 
-#include <stdbool.h>
-
 bool powers_can_become_others(void);
 /* Whether the programs that this thread starts from now on get the two. Otherwise they get no
  * capability, and the two are not in effect. */

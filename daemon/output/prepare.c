@@ -42,15 +42,14 @@ static void on_ended(void *arg, bool success, const char *how)
     if (!success)
         log_warning("%s %s", preparation->name, how);
     docket_prepared(preparation->engine, preparation->receipt);
-    preparation->child = NULL;
+    preparation->child = nullptr;
     preparation_free(preparation);
     loop_after(starter, 0);
 }
 
-static void start_some(evutil_socket_t fd, short what, void *arg)
+static void start_some(evutil_socket_t, short, void *)
 {
-    (void)fd, (void)what, (void)arg;
-    static const struct child_ops ops = {NULL, on_ended};
+    static const struct child_ops ops = {nullptr, on_ended};
     struct preparation *each = preparations, *next;
     for (int i = 0; each && i < RUNNING_MOST; i++, each = next) {
         struct error err;
@@ -81,13 +80,13 @@ static char **environment(const struct job *job, const struct ruling *ruling)
         {"RULE", keys[ruling->rule].name},
         {"ACTION", action_names[ruling->action]},
     };
-    char **env = NULL;
+    char **env = nullptr;
     size_t count = 0;
     for (size_t i = 0; i < COUNT(own); i++)
         APPEND(env, count) = mem_printf("QWARDEN_%s=%s", own[i][0], own[i][1]);
     for (char **entry = job->cluster->config->env; entry && *entry; entry++)
         APPEND(env, count) = mem_copy(*entry);
-    APPEND(env, count) = NULL;
+    APPEND(env, count) = nullptr;
     return env;
 }
 
@@ -104,9 +103,9 @@ void output_prepare(const struct job *job, const struct ruling *ruling)
     size_t count = 0;
     for (char **word = policy_get(ruling->policy, KEY_BEFORE_ACTION)->texts; *word; word++)
         APPEND(preparation->argv, count) = mem_copy(*word);
-    APPEND(preparation->argv, count) = NULL;
+    APPEND(preparation->argv, count) = nullptr;
     DL_APPEND(preparations, preparation);
-    starter = starter ? starter : evtimer_new(loop_base(), start_some, NULL);
+    starter = starter ? starter : evtimer_new(loop_base(), start_some, nullptr);
     loop_after(starter, 0);
 }
 
@@ -116,5 +115,5 @@ void prepare_stop(void)
         preparation_free(preparations);
     if (starter)
         event_free(starter);
-    starter = NULL;
+    starter = nullptr;
 }

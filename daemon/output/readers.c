@@ -13,15 +13,15 @@
 
 enum { RUNNING_LEAST = 16, RUNNING_MOST = 256, DESCRIPTORS_FOR_EACH = 64 };
 /* How long one reader may scan in a round. */
-#define BUDGET_LEAST (SECOND / 4)
-#define BUDGET_MOST (10 * SECOND)
+constexpr int64_t BUDGET_LEAST = SECOND / 4;
+constexpr int64_t BUDGET_MOST = 10 * SECOND;
 /* A process that hangs in the kernel outlives its kill, so another must not follow too soon. */
-#define REST_MOST HOUR
+constexpr int64_t REST_MOST = HOUR;
 /* A new process takes up changes to its owner's groups. */
-#define LIFE HOUR
+constexpr int64_t LIFE = HOUR;
 
 struct errand {
-    void *arg; /* NULL once dropped */
+    void *arg; /* nullptr once dropped */
     struct errand *prev, *next;
 };
 
@@ -49,7 +49,7 @@ static struct {
 
 void readers_start(errand_done *done)
 {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     self.most = MAX(RUNNING_LEAST, MIN(RUNNING_MOST, limit.rlim_cur / DESCRIPTORS_FOR_EACH));
     self.done = done;
@@ -61,7 +61,7 @@ static void settle_errand(struct reader *reader, json_t *answer)
     void *arg = errand->arg;
     DL_DELETE(reader->errands, errand);
     free(errand);
-    reader->busy = reader->errands != NULL;
+    reader->busy = reader->errands != nullptr;
     if (arg)
         self.done(arg, answer, reader->fault);
     else
@@ -70,9 +70,9 @@ static void settle_errand(struct reader *reader, json_t *answer)
 
 static void end_process(struct reader *reader)
 {
-    self.running -= reader->child != NULL;
+    self.running -= reader->child != nullptr;
     child_stop(reader->child);
-    reader->child = NULL;
+    reader->child = nullptr;
 }
 
 static void fail(struct reader *reader, const char *how)
@@ -85,7 +85,7 @@ static void fail(struct reader *reader, const char *how)
     reader->rest_until = monotonic_now() + reader->rest;
     buffer_free(&reader->unsent);
     while (reader->errands)
-        settle_errand(reader, NULL);
+        settle_errand(reader, nullptr);
 }
 
 static void serve_waiting(void);
@@ -93,7 +93,7 @@ static void serve_waiting(void);
 static void on_line(void *arg, char *line, size_t length)
 {
     struct reader *reader = arg;
-    json_t *answer = reader->busy ? json_loadb(line, length, 0, NULL) : NULL;
+    json_t *answer = reader->busy ? json_loadb(line, length, 0, nullptr) : nullptr;
     if (!answer) {
         fail(reader, "wrote something that is no answer");
         serve_waiting();
@@ -111,11 +111,10 @@ static void on_line(void *arg, char *line, size_t length)
         serve_waiting();
 }
 
-static void on_ended(void *arg, bool success, const char *how)
+static void on_ended(void *arg, bool, const char *how)
 {
-    (void)success;
     struct reader *reader = arg;
-    reader->child = NULL;
+    reader->child = nullptr;
     self.running--;
     fail(reader, how);
     serve_waiting();
@@ -128,12 +127,12 @@ static void start_process(struct reader *reader)
     snprintf(uid, sizeof(uid), "%lld", (long long)reader->uid);
     struct error err;
     powers_lend(reader->uid != reader->cluster->engine->uid);
-    reader->child = child_start("reader", (char *[]){program, uid, reader->user, NULL}, NULL, &ops,
-                                reader, &err);
+    reader->child = child_start("reader", (char *[]){program, uid, reader->user, nullptr}, nullptr,
+                                &ops, reader, &err);
     powers_lend(false);
     free(program);
     reader->born = monotonic_now();
-    self.running += reader->child != NULL;
+    self.running += reader->child != nullptr;
     if (!reader->child) {
         error_format(&err, "did not start: %s", err.text);
         fail(reader, err.text);
@@ -192,14 +191,14 @@ struct errand *readers_ask(const struct job *job, enum side side, const char *re
     int64_t uid = job->facts->uid;
     if (uid >= 0 && uid != job->cluster->engine->uid && !powers_can_become_others()) {
         error_format(err, "it is another user's job, and qwardend lacks CAP_SETUID or CAP_SETGID");
-        return NULL;
+        return nullptr;
     }
     struct reader *reader = reader_of(job, side);
     reader->wanted = true;
     if (reader->busy || (reader->rest && monotonic_now() < reader->rest_until)) {
         error_format(err, "%s",
                      reader->busy ? "its owner's files are slow to read" : reader->fault);
-        return NULL;
+        return nullptr;
     }
     if (!reader->errands) {
         reader->budget = MAX(BUDGET_LEAST, MIN(BUDGET_MOST, job->cluster->config->poll));
@@ -236,7 +235,7 @@ void readers_send(const struct cluster *cluster)
             continue;
         }
         reader->wanted = false;
-        reader->busy = reader->errands != NULL;
+        reader->busy = reader->errands != nullptr;
         if (reader->busy && reader->child)
             deliver(reader);
         else if (reader->busy)
@@ -248,7 +247,7 @@ void readers_send(const struct cluster *cluster)
 void errand_drop(struct errand *errand)
 {
     if (errand)
-        errand->arg = NULL;
+        errand->arg = nullptr;
 }
 
 void readers_stop(void)
@@ -257,9 +256,9 @@ void readers_stop(void)
     HASH_ITER (hh, self.readers, reader, next) {
         while (reader->errands) {
             errand_drop(reader->errands);
-            settle_errand(reader, NULL);
+            settle_errand(reader, nullptr);
         }
         reader_free(reader);
     }
-    self.waiting = NULL;
+    self.waiting = nullptr;
 }

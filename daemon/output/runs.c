@@ -24,7 +24,7 @@ struct ticket {
     struct found {
         struct job *job;
         char *cluster;
-    } * found;
+    } *found;
     size_t found_count;
     bool more;
     struct buffer out;
@@ -53,10 +53,10 @@ static void add_job(struct ticket *ticket, const struct job *job)
     if (ticket->more || job->dissolved)
         return;
     struct item item = {
-        job->number, job_facts_hold(job->facts), job->cluster ? job->cluster->name : "", {0}};
-    struct buffer summary = {0};
+        job->number, job_facts_hold(job->facts), job->cluster ? job->cluster->name : "", {}};
+    struct buffer summary = {};
     explain_job(&summary, job);
-    emit_object(&item.present, NULL);
+    emit_object(&item.present, nullptr);
     render_job(&item.present, job, ALL_FIELDS);
     emit_text(&item.present, "summary", buffer_text(&summary));
     buffer_free(&summary);
@@ -65,7 +65,7 @@ static void add_job(struct ticket *ticket, const struct job *job)
 
 static void add_peer(void *out, const struct peer *peer)
 {
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_text(out, "id", peer->id);
     emit_text(out, "state", state_names[peer->state]);
     emit_number(out, "started", peer->run.started);
@@ -79,11 +79,11 @@ static void read_past(struct db *db, void *arg)
 {
     struct ticket *ticket = arg;
     struct buffer *out = &ticket->out;
-    emit_object(out, NULL);
+    emit_object(out, nullptr);
     emit_array(out, "jobs");
     for (struct item *item = ticket->items; item && item < ticket->items + ticket->count; item++) {
         const struct job_facts *facts = item->facts;
-        emit_raw(out, NULL, buffer_text(&item->present));
+        emit_raw(out, nullptr, buffer_text(&item->present));
         emit_array(out, "history");
         store_job_changes(db, item->number, HISTORY_MAX, render_history_entry, out);
         emit_array_end(out);
@@ -112,9 +112,8 @@ static void finish(void *arg, const char *error)
     ticket_free(ticket);
 }
 
-static void saved(void *arg, bool ok)
+static void saved(void *arg, bool)
 {
-    (void)ok;
     struct ticket *ticket = arg;
     store_read(ticket->lookup.request->engine->store, LANE_LONG, read_past, finish, ticket);
 }
@@ -166,7 +165,8 @@ static bool collect_if_recent(void *arg, const struct stored_job *job)
 static void search(struct db *db, void *arg)
 {
     struct ticket *ticket = arg;
-    store_search_jobs(db, 0, ticket->filter.labels != NULL, is_wanted, collect_if_recent, ticket);
+    store_search_jobs(db, 0, ticket->filter.labels != nullptr, is_wanted, collect_if_recent,
+                      ticket);
 }
 
 static void searched(void *arg, const char *error)
@@ -195,7 +195,7 @@ void get_runs(struct request *request)
     ticket->lookup.request = request;
     filter_read(&ticket->filter, request);
     bool searches = filter->labels || filter->name || filter->workdir;
-    bool by_id = json_object_get(request->params, "id") != NULL;
+    bool by_id = json_object_get(request->params, "id") != nullptr;
     if (by_id == searches || (by_id && (filter->users || filter->since >= 0)))
         request_fault(request, "give ids, or else search by label, name or workdir");
     else if (by_id)

@@ -5,10 +5,7 @@
 
 #include <stddef.h>
 
-#define FIELD(name)                                                                                \
-    {                                                                                              \
-#name, offsetof(struct reading, name)                                                      \
-    }
+#define FIELD(name) {#name, offsetof(struct reading, name)}
 static const struct {
     const char *name;
     size_t offset;
@@ -30,8 +27,8 @@ void stream_save(struct stream *stream)
     if (!stream->unsaved)
         return;
     stream->unsaved = false;
-    struct buffer out = {0};
-    emit_object(&out, NULL);
+    struct buffer out = {};
+    emit_object(&out, nullptr);
     for (size_t i = 0; i < COUNT(fields); i++)
         if (*field_of(&stream->reading, i))
             emit_number(&out, fields[i].name, *field_of(&stream->reading, i));
@@ -40,9 +37,9 @@ void stream_save(struct stream *stream)
     emit_real(&out, "total", stream->total);
     emit_array(&out, "silences");
     for (size_t i = 0; stream->series.count && i < stream->silences.count; i++) {
-        emit_real(&out, NULL, stream->silences.items[i].end);
-        emit_real(&out, NULL, stream->silences.items[i].length);
-        emit_bool(&out, NULL, stream->silences.items[i].after_chatter);
+        emit_real(&out, nullptr, stream->silences.items[i].end);
+        emit_real(&out, nullptr, stream->silences.items[i].length);
+        emit_bool(&out, nullptr, stream->silences.items[i].after_chatter);
     }
     emit_array_end(&out);
     emit_object_end(&out);
@@ -53,10 +50,10 @@ void stream_save(struct stream *stream)
 
 struct stream *stream_load(struct job *job, enum side side, const char *state, struct db *db)
 {
-    json_t *json = json_loads(state, 0, NULL);
+    json_t *json = json_loads(state, 0, nullptr);
     if (json_integer_value(json_object_get(json, "attempt")) != job->facts->attempt) {
         json_decref(json);
-        return NULL;
+        return nullptr;
     }
     struct stream *stream = mem_alloc(sizeof(*stream));
     stream->job = job;

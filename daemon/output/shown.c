@@ -22,7 +22,7 @@ static void add_line(void *arg, const struct fatal_line *line)
     const struct lines *lines = arg;
     if (lines->attempt && lines->attempt != line->attempt)
         return;
-    emit_object(lines->out, NULL);
+    emit_object(lines->out, nullptr);
     emit_number(lines->out, "attempt", line->attempt);
     emit_number(lines->out, "time", line->time);
     emit_text(lines->out, "file", line->file);
@@ -50,7 +50,7 @@ int64_t shown_run(struct buffer *out, struct db *db, int64_t job)
         emit_raw(out, "run", "null");
         return 0;
     }
-    struct series series = {0};
+    struct series series = {};
     struct pace pace;
     store_run_steps(db, &run.key, &series);
     pace_judge(&(struct run){.series = &series, .silences = &(struct silences){.count = 0}}, &pace);
@@ -63,7 +63,7 @@ int64_t shown_run(struct buffer *out, struct db *db, int64_t job)
     emit_array(out, "steps");
     for (size_t i = 0; i < series.count; i++) {
         const struct step *step = &series.steps[i];
-        emit_object(out, NULL);
+        emit_object(out, nullptr);
         emit_real(out, "step", step->number);
         emit_real(out, "count", step->count);
         emit_seconds(out, "seconds", step->seconds);

@@ -12,10 +12,10 @@
 
 enum { RUN_TASKS_MAX = 20000, RUN_TASK_BYTES_MAX = 4 << 20 };
 /* How far the clocks of a scheduler and of a file server are allowed to differ. */
-#define SKEW MINUTE
+constexpr int64_t SKEW = MINUTE;
 
 enum { REWIND_NONE, REWIND_FATAL, REWIND_ALL, REWIND_NEVER, REWIND_SKIP };
-static const char *const rewind_names[] = {NULL, "fatal", "all", "never", "skip"};
+static const char *const rewind_names[] = {nullptr, "fatal", "all", "never", "skip"};
 
 struct run_key stream_key(const struct stream *stream)
 {
@@ -31,9 +31,9 @@ static void forget_steps(struct stream *stream)
     reading->progressed = reading->stepped = -1;
     reading->tasks = reading->task_bytes = reading->slow = 0;
     stream->total = 0;
-    stream->usual = (struct usual){0};
-    stream->pace = (struct pace){0};
-    stream->recorded = (struct stored_run){0};
+    stream->usual = (struct usual){};
+    stream->pace = (struct pace){};
+    stream->recorded = (struct stored_run){};
 }
 
 struct stream *stream_new(struct job *job, enum side side, const struct wants *wants)
@@ -75,11 +75,11 @@ void stream_adapt(struct stream *stream, const struct wants *wants)
         return;
     errand_drop(stream->errand);
     json_decref(stream->answer);
-    stream->errand = NULL;
-    stream->answer = NULL;
+    stream->errand = nullptr;
+    stream->answer = nullptr;
     if (fatal) {
         reading->fatal = -1;
-        mem_replace(&stream->fatal_evidence, NULL);
+        mem_replace(&stream->fatal_evidence, nullptr);
     }
     if (progress) {
         forget_steps(stream);
@@ -94,14 +94,14 @@ void stream_adapt(struct stream *stream, const struct wants *wants)
 void stream_ask(struct stream *stream, const struct wants *wants)
 {
     const struct job *job = stream->job;
-    struct buffer out = {0};
+    struct buffer out = {};
     struct error err;
-    emit_object(&out, NULL);
+    emit_object(&out, nullptr);
     if (wants_emit_files(&out, wants, job, &err) == 0) {
         if (wants->fatal && stream->reading.fatal < 0) {
             emit_array(&out, "fatal");
             for (char **pattern = wants->fatal->texts; *pattern; pattern++)
-                emit_text(&out, NULL, *pattern);
+                emit_text(&out, nullptr, *pattern);
             emit_array_end(&out);
         }
         if (wants->progress)
@@ -139,9 +139,9 @@ void stream_interrupt(struct stream *stream)
 
 void stream_finish(struct stream *stream)
 {
-    mem_replace(&stream->marks, NULL);
+    mem_replace(&stream->marks, nullptr);
     series_clear(&stream->series);
-    stream->pace = (struct pace){0};
+    stream->pace = (struct pace){};
     stream->silences.count = 0;
     stream->facts = (struct output_facts){.standstill = "the job has ended"};
     stream->reading.finished = stream->unsaved = true;
@@ -328,7 +328,7 @@ void stream_take(struct stream *stream, const struct wants *wants)
     reading->read = stream->answered;
     stream->missed = 0;
     json_decref(stream->answer);
-    stream->answer = NULL;
+    stream->answer = nullptr;
 }
 
 static void conclude_silence(struct stream *stream, const struct wants *wants)
@@ -359,7 +359,7 @@ void stream_conclude(struct stream *stream, const struct wants *wants, bool fres
     }
     *facts = (struct output_facts){
         .standstill = stream->trouble ? stream->trouble
-                      : fresh         ? NULL
+                      : fresh         ? nullptr
                                       : "its output could not be read in time for this poll",
         .fatal_for = reading->fatal < 0 ? -1 : reading->ran - reading->fatal,
         .slowdown = stream->behind ? 0 : stream->pace.slowdown,

@@ -75,7 +75,7 @@ struct output {
 };
 
 struct stream *stream_new(struct job *job, enum side side, const struct wants *wants);
-/* Accepts NULL. */
+/* Accepts nullptr. */
 void stream_free(struct stream *stream);
 struct run_key stream_key(const struct stream *stream);
 
@@ -83,7 +83,7 @@ struct run_key stream_key(const struct stream *stream);
 void stream_adapt(struct stream *stream, const struct wants *wants);
 /* Hands the reader a request, or else sets `trouble`. */
 void stream_ask(struct stream *stream, const struct wants *wants);
-/* Sets `trouble`, which may be NULL. */
+/* Sets `trouble`, which may be nullptr. */
 void stream_note(struct stream *stream, const char *trouble);
 /* Takes in `answer`. */
 void stream_take(struct stream *stream, const struct wants *wants);
@@ -96,5 +96,5 @@ void stream_conclude(struct stream *stream, const struct wants *wants, bool fres
 
 /* These two are in saved.c. Saving does nothing unless the stream is `unsaved`. */
 void stream_save(struct stream *stream);
-/* NULL if the state is of another attempt. */
+/* nullptr if the state is of another attempt. */
 struct stream *stream_load(struct job *job, enum side side, const char *state, struct db *db);

@@ -52,7 +52,7 @@ struct lineup *lineup_new(void)
 }
 
 /* Adds the newest entry to the set whose key is the cluster and this text, each terminated.
- * NULL if it was there already. */
+ * nullptr if it was there already. */
 static struct set *join(struct lineup *lineup, struct set **sets, const char *text)
 {
     struct buffer *key = &lineup->key;
@@ -67,7 +67,7 @@ static struct set *join(struct lineup *lineup, struct set **sets, const char *te
         HASH_ADD(hh, *sets, key, key->length, set);
     }
     if (set->count && set->members[set->count - 1] == lineup->count)
-        return NULL;
+        return nullptr;
     APPEND(set->members, set->count) = (uint32_t)lineup->count;
     return set;
 }
@@ -75,7 +75,7 @@ static struct set *join(struct lineup *lineup, struct set **sets, const char *te
 static void add_node(void *arg, const char *name)
 {
     struct lineup *lineup = arg;
-    lineup->size += join(lineup, &lineup->nodes, name) != NULL;
+    lineup->size += join(lineup, &lineup->nodes, name) != nullptr;
 }
 
 void lineup_add(struct lineup *lineup, const struct trial *trial)
@@ -131,7 +131,7 @@ static bool counts(const struct entry *entry, bool all)
 static void count_strata(struct lineup *lineup, bool all)
 {
     for (struct set *stratum = lineup->strata; stratum; stratum = stratum->hh.next)
-        stratum->draw = (struct draw){0};
+        stratum->draw = (struct draw){};
     for (size_t at = 0; at < lineup->count; at++) {
         struct entry *entry = &lineup->entries[at];
         entry->stratum->draw.total += counts(entry, all);
@@ -147,7 +147,7 @@ struct hand {
 
 static struct hand deal(const struct lineup *lineup, const struct set *node, bool all)
 {
-    struct hand hand = {0};
+    struct hand hand = {};
     for (size_t i = 0; i < node->count; i++) {
         const struct entry *entry = &lineup->entries[node->members[i]];
         entry->stratum->draw.drawn += counts(entry, all);
@@ -225,7 +225,7 @@ static void choose_again(struct lineup *lineup, size_t from, struct set **nodes,
 /* Tests the nodes chosen from `from` on as if they were one. */
 static bool team_stands_out(struct lineup *lineup, size_t from)
 {
-    struct set team = {0};
+    struct set team = {};
     double log_teams = 0;
     for (size_t i = from; i < lineup->chosen_count; i++)
         cover(lineup, lineup->chosen[i], -1);
@@ -327,7 +327,7 @@ const struct ranking *lineup_rank(struct lineup *lineup)
         *(entry->is_task ? &ranking->slow_tasks : &ranking->slow_runs) += entry->slow;
     }
     count_strata(lineup, true);
-    struct set **nodes = NULL;
+    struct set **nodes = nullptr;
     for (struct set *node = lineup->nodes; node; node = node->hh.next) {
         struct hand hand = deal(lineup, node, true);
         node->log_chance = draws_log_least(hand.draws, hand.count);

@@ -1,18 +1,17 @@
 /* Which nodes are in more of the slow runs and tasks than chance explains. It is pure. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* With no node at fault, any is named in at most this share of cases. */
-#define FALSE_ALARM 0.01
+constexpr double FALSE_ALARM = 0.01;
 
 /* A run or a task. */
 struct trial {
     const char *cluster, *nodes;
     /* It is compared only with those of its group that are within a factor of two in size. */
     const char *group;
-    /* Those of one kind should take like times; NULL leaves the judgement to `slow` alone. */
+    /* Those of one kind should take like times; nullptr leaves the judgement to `slow` alone. */
     const char *kind;
     double seconds, baseline; /* `baseline` is 0 if there is none */
     bool slow;                /* known to be */

@@ -63,7 +63,7 @@ static struct usual *place_of(const struct question *question)
 {
     struct job *job = table_numbered(question->cluster, question->facts->id, question->job);
     if (!job || !job->output)
-        return NULL;
+        return nullptr;
     if (question->side < 0)
         return &job->output->usual;
     struct stream *stream = job->output->streams[question->side];
@@ -71,9 +71,9 @@ static struct usual *place_of(const struct question *question)
     if (stream &&
         (!wants_find(&wants, job, stream->side) || wants_kind(&wants, job) != question->kind)) {
         stream->usual.state = USUAL_UNASKED;
-        return NULL;
+        return nullptr;
     }
-    return stream ? &stream->usual : NULL;
+    return stream ? &stream->usual : nullptr;
 }
 
 static void answered(void *arg, const char *error)
@@ -81,9 +81,9 @@ static void answered(void *arg, const char *error)
     struct questions *questions = arg;
     for (struct question *each = questions->items; each < questions->items + questions->count;
          each++) {
-        struct usual *usual = stopped ? NULL : place_of(each);
+        struct usual *usual = stopped ? nullptr : place_of(each);
         if (usual && usual->state == USUAL_ASKED)
-            *usual = error ? (struct usual){0} : each->usual;
+            *usual = error ? (struct usual){} : each->usual;
         job_facts_release(each->facts);
     }
     free(questions->items);
@@ -107,7 +107,7 @@ void usual_send(struct store *store)
     struct questions *questions = mem_alloc(sizeof(*questions));
     *questions = queued;
     questions->store = store;
-    queued = (struct questions){0};
+    queued = (struct questions){};
     store_sync(store, synced, questions);
 }
 

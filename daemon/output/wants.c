@@ -19,7 +19,7 @@ static uint64_t digest_text(uint64_t digest, const char *text)
 
 static uint64_t digest_setting(uint64_t digest, const struct setting *setting)
 {
-    for (char **text = setting ? setting->texts : NULL; text && *text; text++)
+    for (char **text = setting ? setting->texts : nullptr; text && *text; text++)
         digest = digest_text(digest, *text);
     return digest;
 }
@@ -37,7 +37,7 @@ static const struct setting *rule_of(const struct job *job, const struct policy 
 
 bool wants_find(struct wants *wants, const struct job *job, enum side side)
 {
-    const struct policy *watch = side == SIDE_WATCH && job->watch ? &job->watch->policy : NULL;
+    const struct policy *watch = side == SIDE_WATCH && job->watch ? &job->watch->policy : nullptr;
     if (!job->plan || *job->facts->leader || (side == SIDE_WATCH && !watch))
         return false;
     *wants = (struct wants){
@@ -119,13 +119,13 @@ static int emit_globs(struct buffer *out, char *const *patterns, const struct jo
     for (; *patterns; patterns++) {
         if (**patterns != '/' && *job->facts->workdir != '/')
             return error_set(err, "the scheduler does not give its working directory");
-        struct buffer glob = {0};
+        struct buffer glob = {};
         if (**patterns != '/') {
             add_literal(&glob, job->facts->workdir);
             buffer_puts(&glob, "/");
         }
         add_pattern(&glob, *patterns, job);
-        emit_text(out, NULL, buffer_text(&glob));
+        emit_text(out, nullptr, buffer_text(&glob));
         *own &= bears_id(buffer_text(&glob), job);
         buffer_free(&glob);
     }
@@ -146,7 +146,7 @@ int wants_emit_files(struct buffer *out, const struct wants *wants, const struct
         return -1;
     for (size_t i = 0; !wants->output && i < COUNT(paths); i++) {
         if (path_is_file(paths[i]) && !(i && text_equal(paths[0], paths[1]))) {
-            emit_text(out, NULL, paths[i]);
+            emit_text(out, nullptr, paths[i]);
             own &= bears_id(paths[i], job);
         }
     }

@@ -8,7 +8,7 @@ struct seals {
     int64_t files, fatal, progress;
 };
 
-/* Valid until the loop's next turn. A setting that is off is NULL. */
+/* Valid until the loop's next turn. A setting that is off is nullptr. */
 struct wants {
     const struct setting *fatal, *silence, *slowdown;
     const struct setting *output, *progress, *total, *baseline, *slow_steps;

@@ -23,7 +23,7 @@ struct clocks {
     size_t past_count;
 };
 
-/* A site's own reading of reasons: two NULL-terminated lists, each of which may be NULL. */
+/* A site's own reading of reasons: two nullptr-terminated lists, each of which may be nullptr. */
 struct overrides {
     char *const *transient, *const *blocked;
 };
@@ -32,7 +32,7 @@ struct overrides {
 struct outages {
     struct outage {
         int64_t clock, length;
-    } * items;
+    } *items;
     size_t count;
 };
 

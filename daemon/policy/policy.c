@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-const char *const action_names[] = {"report", "cancel", "requeue", "ignore", "signal", NULL};
-const char *const match_names[] = {"cluster", "user", "account", "queue", "qos", "name", NULL};
+const char *const action_names[] = {"report", "cancel", "requeue", "ignore", "signal", nullptr};
+const char *const match_names[] = {"cluster", "user", "account", "queue", "qos", "name", nullptr};
 
 enum fit { FIT_NONE, FIT_UNKNOWN, FIT_PART, FIT_WHOLE };
 
@@ -63,7 +63,7 @@ void plan_make(struct plan *plan, const struct policy *policies, size_t count, c
         "its owner has no name here, and an earlier policy may mean them";
     static const char partial[] = "the policy matches only some of its queues";
     memset(plan, 0, sizeof(*plan));
-    const char *doubt[RULE_COUNT] = {0};
+    const char *doubt[RULE_COUNT] = {};
     for (const struct policy *policy = policies; policy < policies + count; policy++) {
         enum fit fit = fit_job(policy, cluster, job);
         bool ignores = policy_number(policy, KEY_ACTION, ACTION_REPORT) == ACTION_IGNORE;

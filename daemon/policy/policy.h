@@ -13,7 +13,7 @@ struct setting {
         int64_t number; /* a duration, a count, or the enum action_kind */
         double factor;
     };
-    char **texts; /* NULL-terminated; a word or a pattern is a list of one */
+    char **texts; /* nullptr-terminated; a word or a pattern is a list of one */
 };
 
 enum match_field { MATCH_CLUSTER, MATCH_USER, MATCH_ACCOUNT, MATCH_QUEUE, MATCH_QOS, MATCH_NAME };
@@ -22,7 +22,7 @@ extern const char *const match_names[];
 
 struct policy {
     char *name;
-    char **match[MATCH_COUNT]; /* NULL-terminated globs; NULL matches everything */
+    char **match[MATCH_COUNT]; /* nullptr-terminated globs; nullptr matches everything */
     struct setting settings[KEY_COUNT];
     char *values; /* the settings as JSON, for the record */
     int line;
@@ -32,7 +32,7 @@ struct policy {
 
 /* Zeroed before it is filled, so that equal plans have equal bytes. */
 struct plan {
-    const struct policy *from[KEY_COUNT]; /* NULL where no policy sets the key */
+    const struct policy *from[KEY_COUNT]; /* nullptr where no policy sets the key */
     const char *doubt[RULE_COUNT];        /* why it is not sure that the rule is meant for it */
     const struct policy *ignored_by;
     bool has_rules;
@@ -41,13 +41,14 @@ struct plan {
 void plan_make(struct plan *plan, const struct policy *policies, size_t count, const char *cluster,
                const struct job_facts *job);
 
-/* NULL if the key is unset or `none`, or there is no policy. */
+/* nullptr if the key is unset or `none`, or there is no policy. */
 static inline const struct setting *policy_get(const struct policy *policy, enum key key)
 {
-    return policy && policy->settings[key].is == SETTING_SET ? &policy->settings[key] : NULL;
+    return policy && policy->settings[key].is == SETTING_SET ? &policy->settings[key] : nullptr;
 }
 
 int64_t policy_number(const struct policy *policy, enum key key, int64_t otherwise);
 bool policy_has_rules(const struct policy *policy);
-/* A setting as the owner's rules see it, or with a NULL `watch` the site's. NULL if it is off. */
+/* A setting as the owner's rules see it, or with a nullptr `watch` the site's. nullptr if it is
+ * off. */
 const struct setting *plan_get(const struct plan *plan, const struct policy *watch, enum key key);

@@ -4,13 +4,14 @@
 
 #include <sys/param.h>
 
-#define FATAL_GRACE (2 * MINUTE)
+constexpr int64_t FATAL_GRACE = 2 * MINUTE;
 
 struct overrides rules_overrides(const struct plan *plan, const struct policy *watch)
 {
     const struct setting *transient = plan_get(plan, watch, KEY_TRANSIENT_REASONS);
     const struct setting *blocked = plan_get(plan, watch, KEY_BLOCKED_REASONS);
-    return (struct overrides){transient ? transient->texts : NULL, blocked ? blocked->texts : NULL};
+    return (struct overrides){transient ? transient->texts : nullptr,
+                              blocked ? blocked->texts : nullptr};
 }
 
 static void judge_pending(const struct subject *subject, const struct policy *watch,
@@ -73,7 +74,7 @@ size_t rules_judge(const struct subject *subject, struct ruling rulings[SLOT_COU
     size_t count = 0;
     for (int slot = 0; slot < (subject->watch ? SLOT_COUNT : RULE_COUNT); slot++) {
         enum key rule = slot % RULE_COUNT;
-        const struct policy *watch = slot < RULE_COUNT ? NULL : subject->watch;
+        const struct policy *watch = slot < RULE_COUNT ? nullptr : subject->watch;
         const struct policy *policy = watch ? watch : subject->plan->from[rule];
         if (!policy_get(policy, rule))
             continue;
@@ -83,7 +84,7 @@ size_t rules_judge(const struct subject *subject, struct ruling rulings[SLOT_COU
             .rule = rule,
             .side = watch ? SIDE_WATCH : SIDE_SITE,
             .action = policy_number(policy, KEY_ACTION, watch ? ACTION_CANCEL : ACTION_REPORT),
-            .doubt = watch ? NULL : subject->plan->doubt[rule],
+            .doubt = watch ? nullptr : subject->plan->doubt[rule],
         };
         if (rule_is_pending(rule)) {
             judge_pending(subject, watch, ruling);

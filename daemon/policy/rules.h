@@ -10,7 +10,7 @@ enum { SLOT_COUNT = SIDE_COUNT * RULE_COUNT };
 
 /* What one side's reading of a running job's output shows. Times are observed time. */
 struct output_facts {
-    const char *standstill; /* why the output rules stand still; NULL while they run */
+    const char *standstill; /* why the output rules stand still; nullptr while they run */
     int64_t fatal_for;      /* since the first fatal line; -1 if there was none */
     int64_t silent_for;     /* -1 while silence does not count */
     double slowdown;        /* the least of the last `slow_steps` steps over the baseline, or 0 */
@@ -22,8 +22,8 @@ struct subject {
     const struct outages *outages;
     int64_t now;
     const struct plan *plan;
-    const struct policy *watch;                    /* may be NULL */
-    const struct output_facts *output[SIDE_COUNT]; /* each may be NULL */
+    const struct policy *watch;                    /* may be nullptr */
+    const struct output_facts *output[SIDE_COUNT]; /* each may be nullptr */
 };
 
 struct ruling {

@@ -26,7 +26,7 @@ struct part {
 };
 
 static struct {
-    struct request *request; /* NULL unless a visit is under way */
+    struct request *request; /* nullptr unless a visit is under way */
     struct part *parts;
     int waiting;
     bool ok;
@@ -44,12 +44,12 @@ static void add_check(struct part *part, const char *name, bool ok, const char *
                       const char *remedy)
 {
     visit.ok &= ok;
-    emit_object(&part->checks, NULL);
+    emit_object(&part->checks, nullptr);
     emit_text(&part->checks, "cluster", part->cluster);
     emit_text(&part->checks, "name", name ? name : "plugin");
     emit_bool(&part->checks, "ok", ok);
     emit_text(&part->checks, "text", text ? text : "");
-    emit_text(&part->checks, "remedy", ok ? NULL : remedy);
+    emit_text(&part->checks, "remedy", ok ? nullptr : remedy);
     emit_object_end(&part->checks);
 }
 
@@ -57,14 +57,14 @@ static void one_done(void)
 {
     if (--visit.waiting)
         return;
-    struct buffer out = {0};
+    struct buffer out = {};
     struct part *part, *next;
-    emit_object(&out, NULL);
+    emit_object(&out, nullptr);
     emit_bool(&out, "ok", visit.ok);
     emit_array(&out, "checks");
     DL_FOREACH_SAFE (visit.parts, part, next) {
         if (part->checks.length)
-            emit_raw(&out, NULL, buffer_text(&part->checks));
+            emit_raw(&out, nullptr, buffer_text(&part->checks));
         buffer_free(&part->checks);
         free(part->cluster);
         free(part->name);
@@ -73,8 +73,8 @@ static void one_done(void)
     emit_array_end(&out);
     emit_object_end(&out);
     request_reply(visit.request, &out);
-    visit.request = NULL;
-    visit.parts = NULL;
+    visit.request = nullptr;
+    visit.parts = nullptr;
 }
 
 static void plugin_answered(void *part, const json_t *lines)
@@ -176,12 +176,12 @@ static void advise(void *part, const char *text, const char *remedy)
 static void check_daemon(const struct api *api)
 {
     const struct config *config = api->engine->config;
-    struct part *part = add_part(NULL);
+    struct part *part = add_part(nullptr);
     if (api->config_error)
         advise(part, api->config_error, "The old one is in force. Mend the file, and reload.");
     config_advise(config, advise, part);
     if (!part->checks.length)
-        add_check(part, "configuration", true, "No policy is shadowed.", NULL);
+        add_check(part, "configuration", true, "No policy is shadowed.", nullptr);
     struct error text;
     const char *fault = store_error(api->engine->store);
     error_format(&text, "%s %s%s.", config->database,
@@ -201,7 +201,7 @@ static void munge_tried(void *part, const char *error)
 static void test_sent(void *arg, const char *error)
 {
     struct part *part = arg;
-    part->test = NULL;
+    part->test = nullptr;
     add_check(part, part->name, !error, error ? error : "A test message was accepted.",
               MEND_CHANNEL);
     one_done();
@@ -224,7 +224,7 @@ void doctor_stop(void)
 
 static void check_channel(const struct channel *channel, const struct caller *tester)
 {
-    struct part *part = add_part(NULL);
+    struct part *part = add_part(nullptr);
     part->name = mem_printf("notify %s", channel->name);
     struct error text;
     if (tester) {
@@ -258,7 +258,7 @@ void doctor_post(struct request *request)
         request_fail(request, STATUS_CONFLICT, "another 'qwarden doctor' is still running");
         return;
     }
-    request_park(request, NULL, NULL);
+    request_park(request, nullptr, nullptr);
     visit.request = request;
     visit.waiting = 1;
     visit.ok = true;
@@ -268,9 +268,10 @@ void doctor_post(struct request *request)
     check_daemon(request->api);
     if (request->api->remote) {
         visit.waiting++;
-        remote_try_munge(request->api->remote, config->munge_socket, munge_tried, add_part(NULL));
+        remote_try_munge(request->api->remote, config->munge_socket, munge_tried,
+                         add_part(nullptr));
     }
     for (size_t i = 0; i < config->channel_count; i++)
-        check_channel(&config->channels[i], json_is_true(notify) ? &request->caller : NULL);
+        check_channel(&config->channels[i], json_is_true(notify) ? &request->caller : nullptr);
     one_done();
 }

@@ -32,7 +32,7 @@ void metrics_start(void)
 void metrics_stop(void)
 {
     json_decref(self.actions);
-    self.actions = NULL;
+    self.actions = nullptr;
 }
 
 static void add_count(json_t *counts, const char *key)
@@ -63,7 +63,8 @@ static void family(struct page *page, const char *name, const char *help)
                   strstr(name, "_total") ? "counter" : "gauge");
 }
 
-#define SAMPLE(page, value, ...) sample(page, (double)(value), (const char *[]){__VA_ARGS__, NULL})
+#define SAMPLE(page, value, ...)                                                                   \
+    sample(page, (double)(value), (const char *[]){__VA_ARGS__, nullptr})
 
 /* `labels` holds names and values by turns. */
 static void sample(struct page *page, double value, const char *const *labels)
@@ -86,13 +87,13 @@ static void write_daemon(struct page *page, const struct api *api)
     family(page, "build_info", "The daemon's version.");
     SAMPLE(page, 1, "version", PACKAGE_VERSION);
     family(page, "start_time_seconds", "When the daemon started.");
-    SAMPLE(page, self.started / 1e3, NULL);
+    SAMPLE(page, self.started / 1e3, nullptr);
     family(page, "database_failing", "Whether the database cannot be written.");
-    SAMPLE(page, store_error(page->engine->store) != NULL, NULL);
+    SAMPLE(page, store_error(page->engine->store) != nullptr, nullptr);
     family(page, "reload_refused", "Whether the last reload of the configuration was refused.");
-    SAMPLE(page, api->config_error != NULL, NULL);
+    SAMPLE(page, api->config_error != nullptr, nullptr);
     family(page, "connections", "Open connections of clients.");
-    SAMPLE(page, api->connection_count, NULL);
+    SAMPLE(page, api->connection_count, nullptr);
 }
 
 static void write_clusters(struct page *page)
@@ -103,7 +104,7 @@ static void write_clusters(struct page *page)
         SAMPLE(page, cluster_is_stale(cluster), "cluster", cluster->name);
     family(page, "cluster_paused", "Whether actions are paused.");
     CLUSTERS_EACH (cluster, page->engine)
-        SAMPLE(page, pause_find(cluster) != NULL, "cluster", cluster->name);
+        SAMPLE(page, pause_find(cluster) != nullptr, "cluster", cluster->name);
     family(page, "last_poll_time_seconds", "When the last good poll ended, or 0.");
     CLUSTERS_EACH (cluster, page->engine)
         SAMPLE(page, cluster->polled / 1e3, "cluster", cluster->name);
@@ -199,8 +200,8 @@ static void write_policies(struct page *page)
     CLUSTERS_EACH (cluster, page->engine)
         for (const struct policy *policy = first; policy < end; policy++)
             if (policy_has_rules(policy))
-                SAMPLE(page, breaker_find(cluster, policy->name) != NULL, "cluster", cluster->name,
-                       "policy", policy->name);
+                SAMPLE(page, breaker_find(cluster, policy->name) != nullptr, "cluster",
+                       cluster->name, "policy", policy->name);
 }
 
 static void write_channels(struct page *page)

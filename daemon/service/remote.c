@@ -72,14 +72,13 @@ struct trial {
     void *arg;
 };
 
-static void try_munge(void *arg, size_t thread)
+static void try_munge(void *arg, size_t)
 {
-    (void)thread;
     struct trial *trial = arg;
     munge_ctx_t context = context_for(trial->socket);
-    char *credential = NULL;
-    if (munge_encode(&credential, context, NULL, 0) != EMUNGE_SUCCESS ||
-        munge_decode(credential, context, NULL, NULL, NULL, NULL) != EMUNGE_SUCCESS)
+    char *credential = nullptr;
+    if (munge_encode(&credential, context, nullptr, 0) != EMUNGE_SUCCESS ||
+        munge_decode(credential, context, nullptr, nullptr, nullptr, nullptr) != EMUNGE_SUCCESS)
         error_format(&trial->fault, "%s", munge_ctx_strerror(context));
     free(credential);
     munge_ctx_destroy(context);
@@ -88,7 +87,7 @@ static void try_munge(void *arg, size_t thread)
 static void tried(void *arg)
 {
     struct trial *trial = arg;
-    trial->done(trial->arg, *trial->fault.text ? trial->fault.text : NULL);
+    trial->done(trial->arg, *trial->fault.text ? trial->fault.text : nullptr);
     free(trial->socket);
     free(trial);
 }
@@ -120,17 +119,16 @@ static bool is_private(munge_ctx_t context)
     return reader == geteuid() && cipher != MUNGE_CIPHER_NONE;
 }
 
-static void decode(void *arg, size_t thread)
+static void decode(void *arg, size_t)
 {
-    (void)thread;
     struct claim *claim = arg;
     if (claim->remote->closing)
         return;
     munge_ctx_t context = context_for(claim->socket);
-    void *payload = NULL;
+    void *payload = nullptr;
     int length = 0;
     munge_err_t result =
-        munge_decode(claim->credential, context, &payload, &length, &claim->uid, NULL);
+        munge_decode(claim->credential, context, &payload, &length, &claim->uid, nullptr);
     claim->status = STATUS_UNAUTHORIZED;
     if (result == EMUNGE_SOCKET || result == EMUNGE_TIMEOUT) {
         claim->status = STATUS_UNAVAILABLE;
@@ -188,7 +186,7 @@ static void add_own_address(struct buffer *out, const struct request *request)
         struct sockaddr any;
         struct sockaddr_in v4;
         struct sockaddr_in6 v6;
-    } own = {.v6 = {0}};
+    } own = {.v6 = {}};
     socklen_t size = sizeof(own);
     getsockname(bufferevent_getfd(request->connection->stream), &own.any, &size);
     char text[INET6_ADDRSTRLEN] = "";

@@ -55,9 +55,8 @@ void systemd_reloading(void)
     free(state);
 }
 
-static void feed(evutil_socket_t fd, short what, void *arg)
+static void feed(evutil_socket_t, short, void *)
 {
-    (void)fd, (void)what, (void)arg;
     systemd_tell("WATCHDOG=1");
 }
 
@@ -70,7 +69,7 @@ void systemd_start(void)
         (watched && (!text_number(watched, &pid) || pid != getpid())))
         return;
     struct timeval interval = loop_interval(MAX(microseconds / 1000 / FEEDS_PER_TIMEOUT, 1));
-    self.feed = event_new(loop_base(), -1, EV_PERSIST, feed, NULL);
+    self.feed = event_new(loop_base(), -1, EV_PERSIST, feed, nullptr);
     event_add(self.feed, &interval);
 }
 
@@ -78,5 +77,5 @@ void systemd_stop(void)
 {
     if (self.feed)
         event_free(self.feed);
-    self.feed = NULL;
+    self.feed = nullptr;
 }

@@ -3,7 +3,7 @@
 
 #include "daemon/store/store.h"
 
-/* The columns are explained in schema/001-core.sql. No text is NULL. */
+/* The columns are explained in schema/001-core.sql. No text is nullptr. */
 struct stored_action {
     int64_t seq, job, time, clock, attempt, uid, limit, elapsed, tries, settled;
     const char *cluster, *id, *group, *user, *name;
@@ -27,7 +27,7 @@ void store_release_actions(struct store *store, const char *cluster, const char 
 void store_job_actions(struct db *db, int64_t job, store_action_visitor *visit, void *arg);
 /* Those on a job or a group of this id. */
 void store_named_actions(struct db *db, const char *name, store_action_visitor *visit, void *arg);
-/* `user` may be NULL. */
+/* `user` may be nullptr. */
 void store_recent_actions(struct db *db, int64_t since, const char *user,
                           store_action_visitor *visit, void *arg);
 /* Those sent to a cluster's scheduler after this value of its clock and not released, oldest first.

@@ -14,7 +14,7 @@ void store_put_change(struct store *store, const struct stored_change *change)
                 change->expected_start, change->quiet);
 }
 
-/* Columns that a query leaves off its end read as 0 and NULL. */
+/* Columns that a query leaves off its end read as 0 and nullptr. */
 static void visit_rows(struct db *db, sqlite3_stmt *row, store_change_visitor *visit, void *arg)
 {
     while (db_step(db, row)) {

@@ -147,5 +147,5 @@ void expiry_clear(struct expiry *expiry)
 {
     free(expiry->jobs);
     free(expiry->outages);
-    *expiry = (struct expiry){0};
+    *expiry = (struct expiry){};
 }

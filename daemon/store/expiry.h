@@ -17,7 +17,7 @@ struct expiry {
     /* A family's changes go first, job by job, and then all of its jobs at once. */
     struct expired {
         int64_t job, last_change;
-    } * jobs;
+    } *jobs;
     size_t count, emptied, ready;
     int64_t polls_until;
     int64_t *outages;

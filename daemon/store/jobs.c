@@ -95,7 +95,7 @@ static void read_job(sqlite3_stmt *row, struct stored_job *job)
 static bool visit_rows(struct db *db, sqlite3_stmt *row, store_job_visitor *visit, void *arg)
 {
     while (db_step(db, row)) {
-        struct stored_job job = {0};
+        struct stored_job job = {};
         read_job(row, &job);
         if (!visit(arg, &job))
             return false;
@@ -115,10 +115,10 @@ void store_named_jobs(struct db *db, const char *name, store_job_visitor *visit,
                                  "SELECT * FROM jobs WHERE (id = ?1 OR group_id = ?1 AND group_id "
                                  "<> '') AND NOT dissolved ORDER BY cluster, family DESC, job",
                                  "t", name);
-    struct buffer cluster = {0};
+    struct buffer cluster = {};
     int64_t family = 0;
     while (db_step(db, row)) {
-        struct stored_job job = {0};
+        struct stored_job job = {};
         read_job(row, &job);
         if (strcmp(job.cluster, buffer_text(&cluster)) != 0) {
             cluster.length = 0;
@@ -154,7 +154,7 @@ void store_search_jobs(struct db *db, int64_t since, bool labelled, store_job_vi
         sql = "SELECT " SEARCHED " FROM jobs WHERE NOT live AND closed >= ?1 AND NOT dissolved "
               "ORDER BY closed DESC";
     for (sqlite3_stmt *row = db_query(db, sql, "i", since); db_step(db, row);) {
-        struct stored_job job = {0};
+        struct stored_job job = {};
         read_job(row, &job);
         if (wanted(arg, &job) && !visit_number(db, job.number, visit, arg))
             break;

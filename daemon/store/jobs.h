@@ -4,7 +4,7 @@
 #include "common/job.h"
 #include "daemon/store/store.h"
 
-/* The columns are explained in schema/001-core.sql. The optional texts are NULL where unset. */
+/* The columns are explained in schema/001-core.sql. The optional texts are nullptr where unset. */
 struct stored_job {
     int64_t number, family, closed;
     const char *cluster;

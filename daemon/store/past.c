@@ -70,7 +70,7 @@ size_t store_steps(struct db *db, struct past *past, int64_t job)
             past->steps = mem_resize(past->steps, past->room * sizeof(*past->steps));
         }
         size_t reason = NUMBER(5);
-        const char *code = reason < past->reason_count ? past->reasons[reason] : NULL;
+        const char *code = reason < past->reason_count ? past->reasons[reason] : nullptr;
         past->steps[count++] = (struct step){
             .seq = NUMBER(0),
             .time = NUMBER(1),

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-_Static_assert(STATE_COMPLETED == 6, "the SQL here and the index jobs_alike name the state");
+static_assert(STATE_COMPLETED == 6, "the SQL here and the index jobs_alike name the state");
 
 #define KEY(key) (key)->job, (key)->attempt, (key)->side
 #define OF_RUN " WHERE job = ? AND attempt = ? AND side = ?"

@@ -10,7 +10,7 @@ struct run_key {
     int side;
 };
 
-/* NULL removes it. */
+/* nullptr removes it. */
 void store_put_reading(struct store *store, int64_t job, int side, const char *state);
 /* Those of the jobs that the daemon held in memory. */
 void store_live_readings(struct db *db,

@@ -19,7 +19,7 @@ struct db {
 
 struct value {
     union {
-        int64_t number; /* or the length of the bytes; -1 for NULL */
+        int64_t number; /* or the length of the bytes; -1 for nullptr */
         double real;
     };
     const void *bytes;
@@ -28,10 +28,10 @@ struct value {
 struct db *db_open(const char *path, int flags, struct error *err)
 {
     struct db *db = mem_alloc(sizeof(*db));
-    if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+    if (sqlite3_open_v2(path, &db->handle, flags | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK) {
         error_format(err, "cannot open %s: %s", path, sqlite3_errmsg(db->handle));
         db_close(db);
-        return NULL;
+        return nullptr;
     }
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
     return db;
@@ -58,7 +58,7 @@ sqlite3 *db_handle(struct db *db)
 
 const char *db_error(const struct db *db)
 {
-    return *db->fault.text ? db->fault.text : NULL;
+    return *db->fault.text ? db->fault.text : nullptr;
 }
 
 static bool fail(struct db *db)
@@ -70,7 +70,7 @@ static bool fail(struct db *db)
 
 bool db_script(struct db *db, const char *sql)
 {
-    return sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK || fail(db);
+    return sqlite3_exec(db->handle, sql, nullptr, nullptr, nullptr) == SQLITE_OK || fail(db);
 }
 
 void db_reset(struct db *db)
@@ -91,9 +91,9 @@ static sqlite3_stmt *prepare(struct db *db, const char *sql)
         return entry->statement;
     }
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)) {
+    if (sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr)) {
         fail(db);
-        return NULL;
+        return nullptr;
     }
     entry = mem_alloc(sizeof(*entry));
     *entry = (struct prepared){.sql = sql, .statement = statement};
@@ -103,7 +103,7 @@ static sqlite3_stmt *prepare(struct db *db, const char *sql)
 
 static struct value take(char type, va_list *args)
 {
-    struct value value = {0};
+    struct value value = {};
     if (type == 'r') {
         value.real = va_arg(*args, double);
     } else if (type == 'i' || type == 'n') {
@@ -191,7 +191,7 @@ void batch_add(struct buffer *batch, const char *sql, const char *types, va_list
     buffer_add(batch, head, sizeof(head));
     va_list rest;
     va_copy(rest, args);
-    for (struct value last = {0}, value; *types; types++, last = value) {
+    for (struct value last = {}, value; *types; types++, last = value) {
         value = take(*types, &rest);
         bool repeats = value.bytes && value.bytes == last.bytes && value.number == last.number;
         pack_number(batch, repeats ? REPEAT : value.number);
@@ -209,7 +209,7 @@ bool batch_run(struct db *db, const struct buffer *batch)
         memcpy(head, at, sizeof(head));
         at += sizeof(head);
         sqlite3_stmt *statement = prepare(db, head[0]);
-        struct value value = {0};
+        struct value value = {};
         for (int i = 0; statement && head[1][i]; i++) {
             int64_t number = unpack_number(&at);
             if (!has_bytes(head[1][i]) || number != REPEAT)

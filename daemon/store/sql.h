@@ -1,6 +1,6 @@
 /* How the files of daemon/store/ run SQL; no other folder includes this.
  * `sql` is a string constant: its statement is prepared once and found again by its address.
- * `types` has a letter for each argument: i int64_t, n int or bool, r double, t text (NULL gives
+ * `types` has a letter for each argument: i int64_t, n int or bool, r double, t text (nullptr gives
  * NULL), b a pointer and a size_t. */
 #pragma once
 
@@ -22,7 +22,7 @@ bool db_step(struct db *db, sqlite3_stmt *row);
 int64_t db_number(struct db *db, const char *sql);
 sqlite3 *db_handle(struct db *db);
 
-/* Valid until the next step; NULL for NULL. */
+/* Valid until the next step; nullptr for NULL. */
 static inline const char *column_text(sqlite3_stmt *row, int column)
 {
     return (const char *)sqlite3_column_text(row, column);

@@ -15,14 +15,14 @@
 #include <unistd.h>
 
 enum { LANE_THREADS = 2 };
-#define RETRY_AFTER SECOND
+constexpr int64_t RETRY_AFTER = SECOND;
 
 struct transaction {
     struct buffer batch;
     struct sync {
         void (*done)(void *arg, bool ok);
         void *arg;
-    } * syncs;
+    } *syncs;
     size_t sync_count;
     int64_t last_change;
 };
@@ -52,9 +52,8 @@ struct read {
     struct error fault;
 };
 
-static void write_batch(void *arg, size_t thread)
+static void write_batch(void *arg, size_t)
 {
-    (void)thread;
     struct store *store = arg;
     if (store->sent.batch.length)
         batch_run(store->db, &store->sent.batch);
@@ -62,7 +61,7 @@ static void write_batch(void *arg, size_t thread)
 
 static void schedule(struct store *store)
 {
-    if (!store->writing && !store->closing && !event_pending(store->begin, EV_TIMEOUT, NULL))
+    if (!store->writing && !store->closing && !event_pending(store->begin, EV_TIMEOUT, nullptr))
         loop_after(store->begin, store_error(store) ? RETRY_AFTER : 0);
 }
 
@@ -80,7 +79,7 @@ static void written(void *arg)
     db_reset(store->db);
 
     struct transaction sent = store->sent;
-    store->sent = (struct transaction){0};
+    store->sent = (struct transaction){};
     store->writing = false;
     if (ok) {
         store->last_change = sent.last_change;
@@ -95,13 +94,12 @@ static void written(void *arg)
     free(sent.syncs);
 }
 
-static void begin(evutil_socket_t fd, short what, void *arg)
+static void begin(evutil_socket_t, short, void *arg)
 {
-    (void)fd, (void)what;
     struct store *store = arg;
     struct buffer failed = store->sent.batch;
     store->sent = store->open;
-    store->open = (struct transaction){0};
+    store->open = (struct transaction){};
     if (failed.length) {
         buffer_add(&failed, buffer_text(&store->sent.batch), store->sent.batch.length);
         buffer_free(&store->sent.batch);
@@ -136,7 +134,7 @@ bool store_busy(const struct store *store)
 
 const char *store_error(const struct store *store)
 {
-    return *store->fault.text ? store->fault.text : NULL;
+    return *store->fault.text ? store->fault.text : nullptr;
 }
 
 int64_t store_last_change(const struct store *store)
@@ -178,7 +176,7 @@ static void run_read(void *arg, size_t thread)
 static void finish_read(void *arg)
 {
     struct read *read = arg;
-    read->done(read->arg, *read->fault.text ? read->fault.text : NULL);
+    read->done(read->arg, *read->fault.text ? read->fault.text : nullptr);
     free(read);
 }
 
@@ -202,7 +200,7 @@ static int claim(struct store *store, const char *path, struct error *err)
     int fd = access(path, F_OK) == 0 ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0)
         close(fd);
-    if (!(store->path = realpath(path, NULL)))
+    if (!(store->path = realpath(path, nullptr)))
         return error_set(err, "cannot create %s: %s", path, strerror(errno));
     char *name = mem_printf("%s.lock", store->path);
     store->lock = open(name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -223,7 +221,7 @@ struct store *store_open(const char *path, struct error *err)
     store->begin = evtimer_new(loop_base(), begin, store);
     if (claim(store, path, err) < 0 || !(store->db = migrate_open(store->path, err))) {
         store_close(store);
-        return NULL;
+        return nullptr;
     }
     numbers_load(&store->numbers, store->db);
     store->last_change = store->numbers.change;
@@ -240,7 +238,7 @@ void store_close(struct store *store)
     store->closing = true;
     for (int lane = 0; lane < LANE_COUNT; lane++) {
         struct workers *readers = store->lanes[lane];
-        store->lanes[lane] = NULL;
+        store->lanes[lane] = nullptr;
         workers_free(readers);
         for (int i = 0; i < LANE_THREADS; i++)
             db_close(store->readers[lane][i]);

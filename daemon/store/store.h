@@ -5,7 +5,6 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct store;
@@ -14,7 +13,7 @@ struct db;
 
 /* Locks the database, and creates or migrates it. One from a newer release is left untouched. */
 struct store *store_open(const char *path, struct error *err);
-/* Makes one last try at what is queued. Accepts NULL. */
+/* Makes one last try at what is queued. Accepts nullptr. */
 void store_close(struct store *store);
 
 /* For reading at start-up, before the first write. */
@@ -24,7 +23,7 @@ struct db *store_db(struct store *store);
 void store_sync(struct store *store, void (*done)(void *arg, bool ok), void *arg);
 /* Whether writes are queued or under way. */
 bool store_busy(const struct store *store);
-/* Why writing fails at present, or NULL. */
+/* Why writing fails at present, or nullptr. */
 const char *store_error(const struct store *store);
 /* The number of the last change that is on disk. */
 int64_t store_last_change(const struct store *store);
@@ -33,8 +32,8 @@ int64_t store_last_change(const struct store *store);
 enum store_lane { LANE_SHORT, LANE_LONG, LANE_COUNT };
 
 /* Runs `work` on a thread within one read transaction, then `done` on the loop; `error` is the
- * first fault of any statement, or NULL. */
+ * first fault of any statement, or nullptr. */
 void store_read(struct store *store, enum store_lane lane, void (*work)(struct db *db, void *arg),
                 void (*done)(void *arg, const char *error), void *arg);
-/* The first fault on this connection, or NULL. */
+/* The first fault on this connection, or nullptr. */
 const char *db_error(const struct db *db);

@@ -34,14 +34,12 @@ static int read_history(FILE *output, void *context, struct error *err)
     return parse_steps(output, take_history, history, &history->outline, err);
 }
 
-static int recall(const char *const *ids, size_t count, job_sink *sink, void *context,
-                  struct error *err)
+static int recall(const char *const *ids, size_t, job_sink *sink, void *context, struct error *err)
 {
-    (void)count;
     char *job = mem_copy(ids[0]);
     if (step_id_valid(job, true))
         *strrchr(job, '.') = '\0';
-    const char *argv[] = {"llsummary", "-l", "-j", job, history_file, NULL};
+    const char *argv[] = {"llsummary", "-l", "-j", job, history_file, nullptr};
     struct history history = {.sink = sink, .context = context};
     struct command_end end;
     int status = command_run(argv, read_history, &history, &end, err);
@@ -55,19 +53,18 @@ static int recall(const char *const *ids, size_t count, job_sink *sink, void *co
     return 0;
 }
 
-static enum plugin_outcome send_order(enum order order, const char *signal,
-                                      const struct job_facts *job, struct error *err)
+static enum plugin_outcome send_order(enum order order, const char *, const struct job_facts *job,
+                                      struct error *err)
 {
-    (void)signal;
     if (order == ORDER_REQUEUE || order == ORDER_SIGNAL) {
         error_format(err, "LoadLeveler has no command that %s one step",
                      order == ORDER_REQUEUE ? "requeues" : "signals");
         return RESULT_FAILED;
     }
-    const char *plain[] = {order == ORDER_CANCEL ? "llcancel" : "llhold", job->id, NULL};
-    const char *release[] = {"llhold", "-r", job->id, NULL};
+    const char *plain[] = {order == ORDER_CANCEL ? "llcancel" : "llhold", job->id, nullptr};
+    const char *release[] = {"llhold", "-r", job->id, nullptr};
     struct command_end end;
-    if (command_run(order == ORDER_RELEASE ? release : plain, NULL, NULL, &end, err) < 0)
+    if (command_run(order == ORDER_RELEASE ? release : plain, nullptr, nullptr, &end, err) < 0)
         return RESULT_FAILED;
     if (end.status == 0)
         return RESULT_SENT;
@@ -85,13 +82,13 @@ static int hello(const struct plugin_config *config, struct error *err)
 
 static const struct batch loadleveler = {
     .name = "LoadLeveler",
-    .options = (const char *const[]){BATCH_OPTIONS, "history_file", NULL},
+    .options = (const char *const[]){BATCH_OPTIONS, "history_file", nullptr},
     .cancel_command = "llcancel",
     .some_id = "localhost.1",
-    .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", NULL},
+    .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", nullptr},
     .reasons = loadleveler_reasons,
     .eligible = "Idle",
-    .held = (const char *const[]){"User Hold", NULL},
+    .held = (const char *const[]){"User Hold", nullptr},
     .recall_size = 1,
     .recall_interval = SECOND,
     .hello = hello,

@@ -7,10 +7,7 @@
 
 enum { LABEL_WIDTH = 19, VALUE_LIMIT = 16 << 20, NODES_MAX = 1 << 24 };
 
-#define NAME(text, label)                                                                          \
-    {                                                                                              \
-        text, sizeof(text) - 1, label                                                              \
-    }
+#define NAME(text, label) {text, sizeof(text) - 1, label}
 static const struct {
     const char *text;
     size_t length;
@@ -70,14 +67,14 @@ static int find_label(const char *text, size_t length)
     return -1;
 }
 
-/* The words between two runs of `=` or `-`, or NULL if the line is no such rule. */
+/* The words between two runs of `=` or `-`, or nullptr if the line is no such rule. */
 static char *rule_text(char *line)
 {
     const char marks[] = {*line, '\0'};
     size_t run = strspn(line, marks);
-    char *end = run >= 5 && line[run] == ' ' ? strrchr(line, ' ') : NULL;
+    char *end = run >= 5 && line[run] == ' ' ? strrchr(line, ' ') : nullptr;
     if (!end || end <= line + run || strspn(end + 1, marks) < 5 || end[1 + strspn(end + 1, marks)])
-        return NULL;
+        return nullptr;
     *end = '\0';
     return line + run + 1;
 }
@@ -138,7 +135,7 @@ static void read_node_line(struct step *step, const char *text)
         host += strspn(host, " ");
         extend(&step->values[LABEL_HOSTS], ",", host, strcspn(host, ": "));
     } else if (colon && scan_after(text, "Node minimum")) {
-        int64_t count = strtoll(colon + 1, NULL, 10);
+        int64_t count = strtoll(colon + 1, nullptr, 10);
         step->nodes_wanted += count > 0 && count < NODES_MAX ? count : 0;
     }
 }
@@ -177,7 +174,7 @@ static int64_t read_count(const char *line)
 {
     size_t digits = strspn(line, DIGITS);
     bool whole = digits && digits < 10 && scan_after(line + digits, " job step(s) in que");
-    return whole ? strtoll(line, NULL, 10) : -1;
+    return whole ? strtoll(line, nullptr, 10) : -1;
 }
 
 static int read_line(struct reader *reader, char *line)
@@ -187,7 +184,7 @@ static int read_line(struct reader *reader, char *line)
     if (!*text)
         return 0;
     outline->counted = text == line ? read_count(line) : -1;
-    const char *rule = *line == '=' || *line == '-' ? rule_text(scan_trim(line)) : NULL;
+    const char *rule = *line == '=' || *line == '-' ? rule_text(scan_trim(line)) : nullptr;
     if (rule)
         return read_rule(reader, *line, rule);
     if (outline->counted >= 0)

@@ -30,13 +30,13 @@ void queue_setup(const char *const *users)
     listed_users = users;
     for (; *users; users++)
         if (!batch_is_name(*users))
-            listed_users = NULL;
+            listed_users = nullptr;
 }
 
 static int run(const struct reading *reading, const char *const *options, command_reader *reader,
                void *context, struct command_end *end, struct error *err)
 {
-    const char **argv = NULL;
+    const char **argv = nullptr;
     size_t count = 0;
     APPEND(argv, count) = "llq";
     if (!reading->count && listed_users && *listed_users) {
@@ -48,7 +48,7 @@ static int run(const struct reading *reading, const char *const *options, comman
         APPEND(argv, count) = *options++;
     for (size_t i = 0; i < reading->count; i++)
         APPEND(argv, count) = reading->ids[i];
-    APPEND(argv, count) = NULL;
+    APPEND(argv, count) = nullptr;
     int status = command_run(argv, reader, context, end, err);
     free(argv);
     return status == 0 && end->status != 0 ? command_blame(end, "failed", err) : status;
@@ -86,7 +86,7 @@ static int read_long(struct reading *reading, struct error *err)
 {
     const struct outline *outline = &reading->outline;
     struct command_end end;
-    if (run(reading, (const char *[]){"-l", NULL}, read_output, reading, &end, err) < 0)
+    if (run(reading, (const char *[]){"-l", nullptr}, read_output, reading, &end, err) < 0)
         return -1;
     const char *errors = scan_trim(end.errors);
     if (!outline->steps && (outline->no_jobs || !outline->counted) && !*errors && !*outline->remark)
@@ -116,10 +116,9 @@ static int read_long(struct reading *reading, struct error *err)
 }
 
 /* Lines of `ID!OWNER!CODE`, kept by their short ids, with the whole one as `name`. */
-static int read_rows(FILE *output, void *context, struct error *err)
+static int read_rows(FILE *output, void *context, struct error *)
 {
     struct lines lines = {.from = output};
-    (void)err;
     while (scan_line(&lines)) {
         struct job_facts row = JOB_FACTS_INIT;
         char *rest = scan_trim(lines.text), id[JOB_ID_MAX + 1];
@@ -130,7 +129,7 @@ static int read_rows(FILE *output, void *context, struct error *err)
             continue;
         step_id_shorten(row.name, id);
         row.id = id;
-        listing_put(context, &row, &(struct job_why){0});
+        listing_put(context, &row, &(struct job_why){});
     }
     free(lines.text);
     return 0;
@@ -141,10 +140,9 @@ struct alone {
     struct outline outline;
 };
 
-static int take_first(void *context, struct step *step, struct error *err)
+static int take_first(void *context, struct step *step, struct error *)
 {
     struct alone *alone = context;
-    (void)err;
     if (alone->outline.steps == 1) {
         struct step spare = alone->first;
         alone->first = *step;
@@ -163,10 +161,10 @@ static int read_first(FILE *output, void *context, struct error *err)
 static int read_alone(struct reading *reading, const char *id, const struct job_facts *row,
                       struct error *err)
 {
-    struct alone alone = {0};
+    struct alone alone = {};
     struct step *step = &alone.first;
     struct command_end end;
-    int status = run(&(struct reading){.ids = &id, .count = 1}, (const char *[]){"-l", NULL},
+    int status = run(&(struct reading){.ids = &id, .count = 1}, (const char *[]){"-l", nullptr},
                      read_first, &alone, &end, err);
     if (status == 0 && alone.outline.counted == 1) {
         if (step->repeats || alone.outline.steps > 1) {
@@ -188,9 +186,9 @@ static int read_alone(struct reading *reading, const char *id, const struct job_
 
 static int cross_check(struct reading *reading, struct error *err)
 {
-    struct listing rows = {0};
+    struct listing rows = {};
     struct command_end end;
-    int status = run(&(struct reading){0}, (const char *[]){"-r", "%id", "%o", "%st", NULL},
+    int status = run(&(struct reading){}, (const char *[]){"-r", "%id", "%o", "%st", nullptr},
                      read_rows, &rows, &end, err);
     if (status == 0 && !rows.first)
         status = command_blame(&end, "-l printed steps that llq -r does not list", err);
@@ -223,7 +221,7 @@ static int cross_check(struct reading *reading, struct error *err)
 /* Plain llq shows short host names, so people copy ids without the domain. */
 static void tell_domain(const struct listing *jobs)
 {
-    char *shared = NULL;
+    char *shared = nullptr;
     bool agreed = true;
     for (const struct listed *job = jobs->first; job && agreed; job = job->hh.next) {
         if (job->facts->state == STATE_UNSEEN)
@@ -235,7 +233,7 @@ static void tell_domain(const struct listing *jobs)
         agreed = length == (int)strlen(shared) && strncmp(start + 1, shared, length) == 0;
     }
     if (shared)
-        plugin_domain(agreed ? shared : NULL);
+        plugin_domain(agreed ? shared : nullptr);
     free(shared);
 }
 

@@ -80,7 +80,7 @@ const struct reason loadleveler_reasons[] = {
     {"HeldByUserAndSystem", .pattern = ""},
     {"Vacated", .pattern = ""},
     {"Rejected", .pattern = ""},
-    {0},
+    {},
 };
 
 static struct buffer workdir, stdout_path, stderr_path;
@@ -153,7 +153,7 @@ static int64_t read_time(struct step *step, enum label label, int64_t now)
 static int64_t read_limit(const char *text)
 {
     const char *open = strchr(text, '(');
-    int64_t seconds = open ? strtoll(open + 1, NULL, 10) : 0;
+    int64_t seconds = open ? strtoll(open + 1, nullptr, 10) : 0;
     return seconds > 0 && seconds < INT32_MAX ? seconds : 0;
 }
 
@@ -181,9 +181,9 @@ static void read_nodes(struct step *step, struct job_facts *facts)
     enum label list = *step_get(step, LABEL_BG_BOARDS)      ? LABEL_BG_BOARDS
                       : *step_get(step, LABEL_BG_MIDPLANES) ? LABEL_BG_MIDPLANES
                                                             : LABEL_HOSTS;
-    int64_t size = strtoll(step_get(step, LABEL_BG_SIZE), NULL, 10);
+    int64_t size = strtoll(step_get(step, LABEL_BG_SIZE), nullptr, 10);
     if (size <= 0)
-        size = strtoll(step_get(step, LABEL_BG_SIZE_REQUESTED), NULL, 10);
+        size = strtoll(step_get(step, LABEL_BG_SIZE_REQUESTED), nullptr, 10);
     if (facts->state != STATE_PENDING && (size <= 0 || list != LABEL_HOSTS)) {
         facts->node_count = scan_nodes(&step->values[list]);
         facts->nodes = step_get(step, list);
@@ -201,7 +201,7 @@ static const char *protection(struct step *step, const struct status *status,
 {
     const char *home = step_get(step, LABEL_SUBMITTING_CLUSTER);
     if (state_is_final(facts->state))
-        return NULL;
+        return nullptr;
     if (step->repeats)
         return "its own text makes its record unreadable";
     if (text_equal(status->code, "CP") || text_equal(status->code, "RP"))
@@ -212,7 +212,7 @@ static const char *protection(struct step *step, const struct status *status,
         return "it belongs to another cluster";
     if (facts->submitted > now + CLOCK_SLACK)
         return "its Queue Date lies in the future, so a clock or a time zone is wrong";
-    return NULL;
+    return nullptr;
 }
 
 static void judge(struct step *step, const struct status *status, int64_t now,
@@ -254,7 +254,7 @@ int step_translate(struct step *step, int64_t now, job_sink *sink, void *context
     facts.queue = step_get(step, LABEL_CLASS);
     facts.account = step_get(step, LABEL_ACCOUNT);
     facts.time_limit = read_limit(step_get(step, LABEL_LIMIT));
-    facts.workdir = scan_path(&workdir, NULL, step_get(step, LABEL_WORKDIR));
+    facts.workdir = scan_path(&workdir, nullptr, step_get(step, LABEL_WORKDIR));
     facts.stdout_path = scan_path(&stdout_path, facts.workdir, step_get(step, LABEL_OUT));
     facts.stderr_path = scan_path(&stderr_path, facts.workdir, step_get(step, LABEL_ERR));
 
@@ -276,7 +276,7 @@ int step_translate(struct step *step, int64_t now, job_sink *sink, void *context
     if (facts.state == STATE_PENDING)
         judge(step, status, now, &judgement);
     else
-        judgement.why = (struct job_why){0};
+        judgement.why = (struct job_why){};
     if (!judgement.why.detail || !*judgement.why.detail)
         judgement.why.detail = step_get(step, LABEL_BG_ERROR);
     sink(context, &facts, &judgement.why);

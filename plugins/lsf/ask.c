@@ -9,7 +9,7 @@
 
 struct reading {
     struct ask *ask;
-    ask_parser *parser; /* NULL for JSON */
+    ask_parser *parser; /* nullptr for JSON */
     struct json_outline outline;
 };
 
@@ -40,7 +40,7 @@ struct remarks {
 static void weigh(const char *text, struct remarks *remarks)
 {
     char *copy = mem_copy(text), *rest;
-    for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(nullptr, "\n", &rest)) {
         line = scan_trim(line);
         if (says_no_job(line))
             remarks->no_job = true;
@@ -63,7 +63,7 @@ static int run(struct reading *reading, const char *const *command, bool finishe
                struct error *err)
 {
     const struct ask *ask = reading->ask;
-    const char **argv = NULL;
+    const char **argv = nullptr;
     size_t count = 0;
     while (*command)
         APPEND(argv, count) = *command++;
@@ -75,7 +75,7 @@ static int run(struct reading *reading, const char *const *command, bool finishe
         APPEND(argv, count) = "-a";
     for (size_t i = 0; i < ask->count; i++)
         APPEND(argv, count) = ask->ids[i];
-    APPEND(argv, count) = NULL;
+    APPEND(argv, count) = nullptr;
     int status = command_run(argv, read_output, reading, &reading->ask->end, err);
     free(argv);
     return status;
@@ -84,11 +84,11 @@ static int run(struct reading *reading, const char *const *command, bool finishe
 int ask_json(struct ask *ask, const char *option, const char *fields, struct error *err)
 {
     struct reading reading = {.ask = ask};
-    if (run(&reading, (const char *[]){"bjobs", "-json", "-o", fields, option, NULL}, true, err) <
-        0)
+    if (run(&reading, (const char *[]){"bjobs", "-json", "-o", fields, option, nullptr}, true,
+            err) < 0)
         return -1;
     const struct json_outline *outline = &reading.outline;
-    struct remarks remarks = {0};
+    struct remarks remarks = {};
     weigh(ask->end.errors, &remarks);
     if (outline->records && ask->end.status != 0 && remarks.other)
         return command_blame(&ask->end, "failed", err);
@@ -112,7 +112,7 @@ int ask_text(struct ask *ask, const char *const *command, bool finished_too, ask
     struct reading reading = {.ask = ask, .parser = parser};
     if (run(&reading, command, finished_too, err) < 0)
         return -1;
-    struct remarks remarks = {0};
+    struct remarks remarks = {};
     weigh(ask->end.errors, &remarks);
     if (ask->end.status != 0 && (remarks.other || !remarks.no_job))
         return command_blame(&ask->end, "failed", err);

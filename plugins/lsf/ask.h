@@ -20,7 +20,7 @@ struct ask {
 
 /* Runs `bjobs OPTIONS -json -o FIELDS`. An empty answer fails if it could be an outage's. */
 int ask_json(struct ask *ask, const char *option, const char *fields, struct error *err);
-/* Runs the NULL-terminated `command`, with `-a` where it is a list and `finished_too`. */
+/* Runs the nullptr-terminated `command`, with `-a` where it is a list and `finished_too`. */
 int ask_text(struct ask *ask, const char *const *command, bool finished_too, ask_parser *parser,
              struct error *err);
 

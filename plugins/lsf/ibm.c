@@ -51,7 +51,7 @@ static int read_jobs(struct ask *ask, struct error *err)
 {
     int status;
     do {
-        struct buffer fields = {0};
+        struct buffer fields = {};
         buffer_puts(&fields, FIELDS_BEFORE);
         for (size_t i = 0; i < COUNT(optional); i++)
             if (!optional[i].refused)
@@ -63,11 +63,10 @@ static int read_jobs(struct ask *ask, struct error *err)
     return status;
 }
 
-static int take_reasons(void *context, struct record *record, struct error *err)
+static int take_reasons(void *context, struct record *record, struct error *)
 {
     struct reading *reading = context;
     char id[LSF_ID_SIZE];
-    (void)err;
     const struct listed *job = listing_find(reading->jobs, record_get(record, FIELD_JOBID));
     if (!job && record_id(record, id))
         job = listing_find(reading->jobs, id);
@@ -110,7 +109,7 @@ static void read_full_reasons(struct ask *ask, struct reading *reading)
         return;
     struct error err;
     ask->sink = take_reasons;
-    if (ask_text(ask, (const char *[]){"bjobs", "-p0", NULL}, false, parse_pending, &err) < 0) {
+    if (ask_text(ask, (const char *[]){"bjobs", "-p0", nullptr}, false, parse_pending, &err) < 0) {
         error_format(&err, "the full pending reasons could not be read: %s", err.text);
         plugin_warning(err.text);
         listing_clear(&reading->full);

@@ -73,7 +73,7 @@ static void read_escape(struct reader *reader, struct buffer *out)
         run *= 2;
     if (run) {
         char *quoted = mem_printf("\"%.*s\"", (int)run, reader->at);
-        json_t *text = json_loads(quoted, JSON_DECODE_ANY, NULL);
+        json_t *text = json_loads(quoted, JSON_DECODE_ANY, nullptr);
         buffer_puts(out, text ? json_string_value(text) : TEXT_REPLACEMENT);
         json_decref(text);
         free(quoted);
@@ -81,7 +81,7 @@ static void read_escape(struct reader *reader, struct buffer *out)
         return;
     }
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = reader->at[1] ? strchr(letters, reader->at[1]) : NULL;
+    const char *letter = reader->at[1] ? strchr(letters, reader->at[1]) : nullptr;
     buffer_add(out, letter ? &meanings[letter - letters] : "\\", 1);
     reader->at += letter ? 2 : 1;
 }
@@ -210,7 +210,7 @@ int parse_json(FILE *from, record_sink *sink, void *context, struct json_outline
 {
     struct reader reader = {.lines.from = from, .at = "", .err = err};
     reader.end = reader.at;
-    *outline = (struct json_outline){0};
+    *outline = (struct json_outline){};
     while (peek(&reader) != EOF && !(outline->found = take(&reader, '{'))) {
         snprintf(outline->chatter, sizeof(outline->chatter), "%s", reader.at);
         reader.at = reader.end;

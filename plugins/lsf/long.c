@@ -31,7 +31,7 @@ static const char *value_end(const char *value)
 static void read_item(struct record *record, enum field field, const char *line, const char *label)
 {
     const char *value = strstr(line, label);
-    const char *end = value ? value_end(value += strlen(label)) : NULL;
+    const char *end = value ? value_end(value += strlen(label)) : nullptr;
     if (end)
         record_set(record, field, value, end - value);
 }
@@ -44,7 +44,7 @@ static void read_header(struct record *record, const char *id)
         record_set(record, FIELD_JOBINDEX, id + length + 1, strspn(id + length + 1, DIGITS));
 
     /* The name comes before the owner and may hold anything, so work back from the project. */
-    const char *project = strstr(id, ">, Project <"), *user = NULL;
+    const char *project = strstr(id, ">, Project <"), *user = nullptr;
     for (const char *at = id; project && (at = strstr(at, ">, User <")) && at < project; at++)
         user = at;
     const char *name = scan_after(id + strcspn(id, ">"), ">, Job Name <");
@@ -144,7 +144,7 @@ static void read_event(struct stanza *stanza, const char *date, const char *even
 /* `Tue Dec  2 21:39:11: Event`, perhaps with a year. */
 static void read_dated(struct stanza *stanza, const char *line)
 {
-    const char *colon = line[0] >= 'A' && line[0] <= 'Z' ? strstr(line, ": ") : NULL;
+    const char *colon = line[0] >= 'A' && line[0] <= 'Z' ? strstr(line, ": ") : nullptr;
     if (!colon || colon - line < 19 || colon - line >= DATE_MAX || line[13] != ':')
         return;
     char date[DATE_MAX];
@@ -155,7 +155,7 @@ static void read_dated(struct stanza *stanza, const char *line)
 /* Reasons count only once a blank line has closed them: those of a cut list may be the worst. */
 static void read_body(struct stanza *stanza, const char *line)
 {
-    const char *limit = *line == ' ' ? strstr(line, " RUNLIMIT") : NULL;
+    const char *limit = *line == ' ' ? strstr(line, " RUNLIMIT") : nullptr;
     if (stanza->section == IN_REASONS && *line) {
         buffer_puts(&stanza->reasons, line + !stanza->reasons.length);
         return;
@@ -175,7 +175,7 @@ static void read_body(struct stanza *stanza, const char *line)
 static int read_line(struct stanza *stanza, const char *line, record_sink *sink, void *context,
                      struct error *err)
 {
-    const char *id = line ? scan_after(line, "Job <") : NULL;
+    const char *id = line ? scan_after(line, "Job <") : nullptr;
     if (line && !(id && strstr(id, ">, "))) {
         if (stanza->open)
             read_body(stanza, line);
@@ -183,7 +183,7 @@ static int read_line(struct stanza *stanza, const char *line, record_sink *sink,
     }
     int status = stanza->open ? sink(context, &stanza->record, err) : 0;
     record_reset(&stanza->record);
-    stanza->open = line != NULL;
+    stanza->open = line != nullptr;
     stanza->section = IN_EVENTS;
     if (line)
         read_header(&stanza->record, id);
@@ -193,8 +193,8 @@ static int read_line(struct stanza *stanza, const char *line, record_sink *sink,
 int parse_long(FILE *from, record_sink *sink, void *context, struct error *err)
 {
     struct lines lines = {.from = from};
-    struct buffer whole = {0};
-    struct stanza stanza = {0};
+    struct buffer whole = {};
+    struct stanza stanza = {};
     int status = 0;
     while (status == 0 && scan_line(&lines)) {
         const char *more = scan_after(lines.text, WRAP);
@@ -208,7 +208,7 @@ int parse_long(FILE *from, record_sink *sink, void *context, struct error *err)
     if (status == 0)
         status = read_line(&stanza, buffer_text(&whole), sink, context, err);
     if (status == 0)
-        status = read_line(&stanza, NULL, sink, context, err);
+        status = read_line(&stanza, nullptr, sink, context, err);
     free(lines.text);
     buffer_free(&whole);
     buffer_free(&stanza.reasons);

@@ -60,7 +60,7 @@ static int take_history(void *context, struct record *record, struct error *err)
 static int recall(const char *const *ids, size_t count, job_sink *sink, void *context,
                   struct error *err)
 {
-    static const char *const command[] = {"bhist", "-l", "-n", "3", NULL};
+    static const char *const command[] = {"bhist", "-l", "-n", "3", nullptr};
     struct history history = {sink, context};
     struct ask ask = {.ids = ids, .count = count, .sink = take_history, .context = &history};
     if (ask_text(&ask, command, false, parse_long, err) == 0)
@@ -75,10 +75,10 @@ static enum plugin_outcome send_order(enum order order, const char *signal,
         [ORDER_CANCEL] = "bkill", [ORDER_REQUEUE] = "brequeue", [ORDER_SIGNAL] = "bkill",
         [ORDER_HOLD] = "bstop",   [ORDER_RELEASE] = "bresume",
     };
-    const char *plain[] = {commands[order], job->id, NULL};
-    const char *with_signal[] = {commands[order], "-s", signal, job->id, NULL};
+    const char *plain[] = {commands[order], job->id, nullptr};
+    const char *with_signal[] = {commands[order], "-s", signal, job->id, nullptr};
     struct command_end end;
-    if (command_run(order == ORDER_SIGNAL ? with_signal : plain, NULL, NULL, &end, err) < 0)
+    if (command_run(order == ORDER_SIGNAL ? with_signal : plain, nullptr, nullptr, &end, err) < 0)
         return RESULT_FAILED;
     if (end.status == 0 || strstr(end.errors, "Operation is in progress")) {
         if (order == ORDER_CANCEL && rules.volclava)
@@ -93,7 +93,7 @@ static enum plugin_outcome send_order(enum order order, const char *signal,
 
 static int hello(const struct plugin_config *config, struct error *err)
 {
-    static const char *const dialects[] = {"ibm", "volclava", NULL};
+    static const char *const dialects[] = {"ibm", "volclava", nullptr};
     const char *dialect;
     if (plugin_option("dialect", &dialect, err) < 0)
         return -1;
@@ -117,19 +117,19 @@ static int hello(const struct plugin_config *config, struct error *err)
 
 static void check_retention(int poll_seconds)
 {
-    const char *argv[] = {"bparams", rules.volclava ? "-l" : "-a", NULL};
+    const char *argv[] = {"bparams", rules.volclava ? "-l" : "-a", nullptr};
     struct command_end end;
     struct error err;
-    if (command_run(argv, NULL, NULL, &end, &err) < 0)
+    if (command_run(argv, nullptr, nullptr, &end, &err) < 0)
         return;
     const char *setting = strstr(end.errors, "CLEAN_PERIOD = ");
-    int64_t kept = setting ? strtoll(strchr(setting, '=') + 1, NULL, 10) : 0;
+    int64_t kept = setting ? strtoll(strchr(setting, '=') + 1, nullptr, 10) : 0;
     if (kept <= 0 || kept > INT32_MAX)
         return;
     bool enough = kept >= 2 * (int64_t)poll_seconds;
     error_format(&err, "bjobs shows a finished job for %s.", duration_text(kept * SECOND).text);
     plugin_check("retention", enough, err.text,
-                 enough ? NULL : "Raise CLEAN_PERIOD in lsb.params, or poll more often.");
+                 enough ? nullptr : "Raise CLEAN_PERIOD in lsb.params, or poll more often.");
 }
 
 static void check(bool reachable, int poll_seconds)
@@ -137,7 +137,7 @@ static void check(bool reachable, int poll_seconds)
     if (reachable)
         check_retention(poll_seconds);
     if (rules.direct_output)
-        plugin_check("output", true, "Jobs write their output files as they run.", NULL);
+        plugin_check("output", true, "Jobs write their output files as they run.", nullptr);
     else
         plugin_check("output", false,
                      "LSF spools a job's output until it ends, so output rules see only the files "
@@ -148,16 +148,16 @@ static void check(bool reachable, int poll_seconds)
 static const struct batch lsf = {
     .name = "LSF",
     .options =
-        (const char *const[]){BATCH_OPTIONS, "dialect", "list_finished", "requeue_window", NULL},
+        (const char *const[]){BATCH_OPTIONS, "dialect", "list_finished", "requeue_window", nullptr},
     .cancel_command = "bkill",
     .some_id = "1",
     .settings = (const char *const[]){"LC_ALL=C", "TZ=UTC0", "LSB_NTRIES=1", "LSB_DISPLAY_YEAR=y",
                                       "LSB_HMS_TIME_FORMAT=N", "LSB_BJOBS_CONSISTENT_EXIT_CODE=N",
                                       "LSB_SUPPRESS_CUSTOM_REASONS=Y", "LSB_JOBID_DISP_LENGTH=10",
-                                      "LSB_BJOBS_FORMAT", "LSB_BJOBS_PENDREASON_LEVEL", NULL},
+                                      "LSB_BJOBS_FORMAT", "LSB_BJOBS_PENDREASON_LEVEL", nullptr},
     .reasons = lsf_reasons,
     .eligible = "PEND",
-    .held = (const char *const[]){"PSUSP", "USUSP", NULL},
+    .held = (const char *const[]){"PSUSP", "USUSP", nullptr},
     .recall_size = 200,
     .recall_interval = 10 * SECOND,
     .hello = hello,

@@ -17,7 +17,7 @@ static void read_row(struct record *record, const char *line)
     record_set(record, FIELD_JOBID, line, strspn(line, DIGITS));
     const char *close = strrchr(line, ']');
     size_t digits;
-    const char *index = close ? lsf_index_in(line, close + 1 - line, &digits) : NULL;
+    const char *index = close ? lsf_index_in(line, close + 1 - line, &digits) : nullptr;
     if (index)
         record_set(record, FIELD_JOBINDEX, index, digits);
 }
@@ -25,7 +25,7 @@ static void read_row(struct record *record, const char *line)
 int parse_pending(FILE *from, record_sink *sink, void *context, struct error *err)
 {
     struct lines lines = {.from = from};
-    struct record record = {0};
+    struct record record = {};
     struct buffer *reasons = &record.fields[FIELD_PEND_REASON];
     int status = 0;
     for (bool more = true; more && status == 0;) {

@@ -36,7 +36,7 @@ const char *const field_names[] = {
     "ERROR_FILE",
     "JOB_NAME",
     "ERROR",
-    NULL,
+    nullptr,
 };
 
 struct meaning {
@@ -48,7 +48,7 @@ static const struct meaning states[] = {
     {"PEND", STATE_PENDING},    {"RUN", STATE_RUNNING},   {"DONE", STATE_COMPLETED},
     {"EXIT", STATE_FAILED},     {"PSUSP", STATE_PENDING}, {"FWD_PEND", STATE_PENDING},
     {"PROV", STATE_STARTING},   {"WAIT", STATE_STARTING}, {"USUSP", STATE_SUSPENDED},
-    {"SSUSP", STATE_SUSPENDED}, {NULL, STATE_UNKNOWN},
+    {"SSUSP", STATE_SUSPENDED}, {nullptr, STATE_UNKNOWN},
 };
 
 /* By how EXIT_REASON starts. A job that is being requeued passes through EXIT. */
@@ -59,7 +59,7 @@ static const struct meaning endings[] = {
     {"TERM_DEADLINE", STATE_TIMEOUT},        {"TERM_WINDOW", STATE_TIMEOUT},
     {"TERM_PREEMPT", STATE_INTERRUPTED},     {"TERM_LOAD", STATE_INTERRUPTED},
     {"TERM_ZOMBIE", STATE_INTERRUPTED},      {"TERM_REMOVE_HUNG_JOB", STATE_INTERRUPTED},
-    {"TERM_REQUEUE_", STATE_UNKNOWN},        {NULL, STATE_FAILED},
+    {"TERM_REQUEUE_", STATE_UNKNOWN},        {nullptr, STATE_FAILED},
 };
 
 struct home {
@@ -93,21 +93,21 @@ void record_free(struct record *record)
         buffer_free(&record->fields[field]);
 }
 
-/* What follows a number above zero, or NULL. */
+/* What follows a number above zero, or nullptr. */
 static const char *after_number(const char *text)
 {
     size_t digits = strspn(text, DIGITS);
-    return digits && digits <= ID_DIGITS && *text != '0' ? text + digits : NULL;
+    return digits && digits <= ID_DIGITS && *text != '0' ? text + digits : nullptr;
 }
 
 bool lsf_id_valid(const char *id)
 {
     /* bkill reads ids into 32 bits, where a larger one would name another job, or with 0 all. */
     const char *rest = after_number(id);
-    if (!rest || strtoll(id, NULL, 10) > INT32_MAX)
+    if (!rest || strtoll(id, nullptr, 10) > INT32_MAX)
         return false;
-    const char *end = *rest == '[' ? after_number(rest + 1) : NULL;
-    return !*rest || (end && strcmp(end, "]") == 0 && strtoll(rest + 1, NULL, 10) <= INT32_MAX);
+    const char *end = *rest == '[' ? after_number(rest + 1) : nullptr;
+    return !*rest || (end && strcmp(end, "]") == 0 && strtoll(rest + 1, nullptr, 10) <= INT32_MAX);
 }
 
 bool record_id(struct record *record, char id[LSF_ID_SIZE])
@@ -124,9 +124,9 @@ bool record_id(struct record *record, char id[LSF_ID_SIZE])
 
 const char *lsf_index_in(const char *name, size_t length, size_t *digits)
 {
-    const char *open = length && name[length - 1] == ']' ? memrchr(name, '[', length) : NULL;
+    const char *open = length && name[length - 1] == ']' ? memrchr(name, '[', length) : nullptr;
     if (!open || after_number(open + 1) != name + length - 1)
-        return NULL;
+        return nullptr;
     *digits = name + length - open - 2;
     return open + 1;
 }
@@ -160,7 +160,7 @@ static int64_t read_limit(const char *text)
     double value = strtod(text, &end);
     if (*end == ':') {
         value = 60 * value + strtod(end + 1, &end);
-        value += *end == ':' ? strtod(end + 1, NULL) / 60 : 0;
+        value += *end == ':' ? strtod(end + 1, nullptr) / 60 : 0;
     }
     return value > 0 && value < 1e9 ? (int64_t)(value * 60 + 0.5) : 0;
 }
@@ -187,7 +187,7 @@ static const char *home_of(const char *user)
     if (!home) {
         const struct passwd *entry = getpwnam(user);
         home = mem_alloc(sizeof(*home));
-        *home = (struct home){mem_copy(user), .folder = entry ? mem_copy(entry->pw_dir) : NULL};
+        *home = (struct home){mem_copy(user), .folder = entry ? mem_copy(entry->pw_dir) : nullptr};
         HASH_ADD_KEYPTR(hh, homes, home->user, strlen(user), home);
     }
     return home->folder;
@@ -225,7 +225,7 @@ static const char *read_file(struct record *record, enum field field, const char
     if (pattern.length && pattern.data[pattern.length - 1] == '/') {
         /* In a folder, LSF names the file; how it names an array element's is not known. */
         if (facts->group)
-            return NULL;
+            return nullptr;
         buffer_printf(&pattern, "%s.%s", facts->id, field == FIELD_OUTPUT_FILE ? "out" : "err");
     }
     return scan_path(out, base, buffer_text(&pattern));
@@ -235,7 +235,7 @@ static void read_paths(struct record *record, const struct record_rules *rules,
                        struct job_facts *facts)
 {
     enum field cwd = *record_get(record, FIELD_EXEC_CWD) ? FIELD_EXEC_CWD : FIELD_SUB_CWD;
-    facts->workdir = read_folder(record, cwd, NULL, &workdir);
+    facts->workdir = read_folder(record, cwd, nullptr, &workdir);
     /* Spooled output reaches these files only at the end. Until then, one that an earlier run has
      * left there would pass for a silent job's. */
     if (!rules->direct_output && !state_is_final(facts->state))
@@ -267,7 +267,7 @@ static void read_exit(struct record *record, const struct record_rules *rules,
              facts->ended - facts->started >= facts->time_limit && rules->volclava)
         facts->state = STATE_TIMEOUT;
     if (facts->state != STATE_CANCELLED)
-        facts->cancelled_by = NULL;
+        facts->cancelled_by = nullptr;
     if (!text_number(record_get(record, FIELD_EXIT_CODE), &facts->exit_code) || !facts->exit_code ||
         !state_is_final(facts->state))
         facts->exit_code = -1;

@@ -33,7 +33,7 @@ enum field {
     FIELD_COUNT,
 };
 
-/* The keys of `bjobs -json`, by enum field; NULL-terminated. */
+/* The keys of `bjobs -json`, by enum field; nullptr-terminated. */
 extern const char *const field_names[];
 
 /* Start with {0}. A field that is not set is empty. */
@@ -60,7 +60,8 @@ enum { LSF_ID_SIZE = 32 };
 bool lsf_id_valid(const char *id);
 /* Writes the record's id. False if it has no valid one. */
 bool record_id(struct record *record, char id[LSF_ID_SIZE]);
-/* The number in the brackets that end the `length` bytes, with its length in `digits`, or NULL. */
+/* The number in the brackets that end the `length` bytes, with its length in `digits`, or nullptr.
+ */
 const char *lsf_index_in(const char *name, size_t length, size_t *digits);
 
 struct record_rules {

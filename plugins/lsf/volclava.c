@@ -51,7 +51,7 @@ static char *pack(struct record *record)
     size_t size = 0;
     for (size_t i = 0; i < COUNT(added); i++)
         size += strlen(record_get(record, added[i])) + 1;
-    char *values = mem_resize(NULL, size), *at = values;
+    char *values = mem_resize(nullptr, size), *at = values;
     for (size_t i = 0; i < COUNT(added); i++)
         at = stpcpy(at, record_get(record, added[i])) + 1;
     return values;
@@ -64,11 +64,10 @@ static struct details *find_details(const struct reading *reading, const char *i
     return details;
 }
 
-static int take_details(void *context, struct record *record, struct error *err)
+static int take_details(void *context, struct record *record, struct error *)
 {
     struct reading *reading = context;
     char id[LSF_ID_SIZE];
-    (void)err;
     if (!record_id(record, id))
         return 0;
     struct details *details = find_details(reading, id);
@@ -84,23 +83,22 @@ static int take_details(void *context, struct record *record, struct error *err)
 }
 
 /* Nothing can stand before the first record of a job that is asked about alone. */
-static int take_first(void *context, struct record *record, struct error *err)
+static int take_first(void *context, struct record *record, struct error *)
 {
     struct reading *reading = context;
     char id[LSF_ID_SIZE];
-    (void)err;
     if (reading->wanted && record_id(record, id) && strcmp(id, reading->wanted->id) == 0) {
         free(reading->wanted->values);
         reading->wanted->values = pack(record);
         reading->wanted->doubtful = false;
     }
-    reading->wanted = NULL;
+    reading->wanted = nullptr;
     return 0;
 }
 
 static int read_details(struct ask *ask, struct reading *reading, struct error *err)
 {
-    static const char *const command[] = {"bjobs", "-UF", NULL};
+    static const char *const command[] = {"bjobs", "-UF", nullptr};
     if (ask_text(ask, command, true, parse_long, err) < 0)
         return -1;
     int rereads = 0;
@@ -127,7 +125,7 @@ static const struct details *identify(const struct reading *reading, struct reco
     if (!index)
         return plain;
     record_set(record, FIELD_JOBINDEX, index, digits);
-    const struct details *element = record_id(record, id) ? find_details(reading, id) : NULL;
+    const struct details *element = record_id(record, id) ? find_details(reading, id) : nullptr;
     if (element || !plain)
         return element;
     record_put(record, FIELD_JOBINDEX, "");
@@ -158,7 +156,7 @@ static int take_job(void *context, struct record *record, struct error *err)
             listing_doubt(reading->jobs, id, "It was listed too late to be read in full.");
         return 0;
     }
-    const char *value = details && !details->doubtful ? details->values : NULL;
+    const char *value = details && !details->doubtful ? details->values : nullptr;
     for (size_t i = 0; value && i < COUNT(added); i++, value += strlen(value) + 1)
         if (*value)
             record_put(record, added[i], value);
@@ -168,11 +166,11 @@ static int take_job(void *context, struct record *record, struct error *err)
 static int read_jobs(struct ask *ask, struct reading *reading, struct error *err)
 {
     ask->sink = take_job;
-    int status = ask_json(ask, NULL, all_fields ? ALL_FIELDS : FIELDS, err);
+    int status = ask_json(ask, nullptr, all_fields ? ALL_FIELDS : FIELDS, err);
     if (status < 0 && ask->end.status < 0 && !ask->end.late) {
         all_fields = !all_fields;
         listing_clear(reading->jobs);
-        status = ask_json(ask, NULL, all_fields ? ALL_FIELDS : FIELDS, err);
+        status = ask_json(ask, nullptr, all_fields ? ALL_FIELDS : FIELDS, err);
     }
     return status;
 }
@@ -201,5 +199,5 @@ void volclava_cancelled(const struct job_facts *job)
 {
     struct job_facts note = *job;
     note.ended = wall_now() / SECOND;
-    listing_put(&cancelled, &note, &(struct job_why){0});
+    listing_put(&cancelled, &note, &(struct job_why){});
 }

@@ -137,5 +137,5 @@ const struct reason lsf_reasons[] = {
     {"DependencyNeverSatisfied", DOOMED, JOB, "Dependency condition invalid or never satisfied"},
     {"HostReasonsHidden", QUEUED, JOB, "Individual host based reasons"},
     {"Held", WAITING, JOB, "Job was suspended while pending"},
-    {0},
+    {},
 };

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* It also covers the time that bkill takes to go from SIGINT to SIGKILL. */
-#define DEFAULT_LAG (30 * SECOND)
+constexpr int64_t DEFAULT_LAG = 30 * SECOND;
 
 struct batch_setup batch_setup;
 static struct plugin plugin;
@@ -60,7 +60,7 @@ static int hello(const struct plugin_config *config, struct error *err)
     const struct batch *batch = batch_setup.scheduler;
     int64_t lag = DEFAULT_LAG;
     batch_setup = (struct batch_setup){batch, config, true, batch->recall_interval};
-    const char *bin_dir = NULL;
+    const char *bin_dir = nullptr;
     if (batch->hello(config, err) < 0 || batch_duration("lag", &lag, err) < 0 ||
         batch_path("bin_dir", &bin_dir, err) < 0 ||
         batch_switch("hold", &batch_setup.hold, err) < 0 ||
@@ -89,7 +89,7 @@ bool batch_has_time(void)
 
 int batch_read(const struct job_ref *refs, size_t count, struct listing *jobs, struct error *err)
 {
-    const char **ids = NULL;
+    const char **ids = nullptr;
     size_t valid = 0;
     for (size_t i = 0; i < count; i++)
         if (batch_setup.scheduler->id_valid(refs[i].facts.id))
@@ -115,14 +115,13 @@ bool batch_same_job(const struct job_facts *a, const struct job_facts *b)
            (a->submitted == b->submitted || a->submitted % 60 == 0 || b->submitted % 60 == 0);
 }
 
-static int poll_all(bool full, struct error *err)
+static int poll_all(bool, struct error *err)
 {
-    (void)full;
     batch_begin();
-    plugin_warning(NULL);
+    plugin_warning(nullptr);
     batch_settle_holds();
-    struct listing jobs = {0};
-    int status = batch_setup.scheduler->read(NULL, 0, &jobs, err);
+    struct listing jobs = {};
+    int status = batch_setup.scheduler->read(nullptr, 0, &jobs, err);
     LISTING_EACH (job, &jobs) {
         if (status == 0 && job->facts->state != STATE_UNSEEN)
             plugin_job(job->facts, job->why);
@@ -141,7 +140,7 @@ static void check_visible(const struct listing *jobs)
     char *text = others ? mem_printf("%zu jobs of other users are listed.", others)
                         : mem_copy("No job of another user is listed now, so it is open whether "
                                    "this account can see them.");
-    plugin_check("visible", true, text, NULL);
+    plugin_check("visible", true, text, nullptr);
     free(text);
 }
 
@@ -154,41 +153,37 @@ static void check_cancel(const char *command)
                               "administrator of the scheduler, which no harmless command shows";
     char *text = mem_printf("%s %s.", command, exists ? reach : "is not there");
     plugin_check("cancel", exists, text,
-                 exists ? NULL : "Set bin_dir to the folder that holds it.");
+                 exists ? nullptr : "Set bin_dir to the folder that holds it.");
     free(text);
 }
 
-static void ignore(void *context, const struct job_facts *facts, const struct job_why *why)
+static void ignore(void *, const struct job_facts *, const struct job_why *)
 {
-    (void)context;
-    (void)facts;
-    (void)why;
 }
 
 static void check_history(const char *some_id)
 {
     struct error err;
-    if (batch_setup.scheduler->recall(&some_id, 1, ignore, NULL, &err) == 0)
-        plugin_check("accounting", true, "The history of finished jobs can be read.", NULL);
+    if (batch_setup.scheduler->recall(&some_id, 1, ignore, nullptr, &err) == 0)
+        plugin_check("accounting", true, "The history of finished jobs can be read.", nullptr);
     else
         plugin_check("accounting", false, err.text,
                      "Let the daemon's user read the scheduler's history. Until then, a job that "
                      "leaves the queue with no ending seen is `lost`.");
 }
 
-static int check(int poll_seconds, struct error *unused)
+static int check(int poll_seconds, struct error *)
 {
-    (void)unused;
     const struct batch *batch = batch_setup.scheduler;
-    struct listing jobs = {0};
+    struct listing jobs = {};
     struct error err;
     batch_begin();
-    bool reachable = batch_setup.scheduler->read(NULL, 0, &jobs, &err) == 0;
+    bool reachable = batch_setup.scheduler->read(nullptr, 0, &jobs, &err) == 0;
     if (reachable)
         error_format(&err, "%s lists %u jobs.", batch_setup.scheduler->name,
                      HASH_COUNT(jobs.first));
     plugin_check("reachable", reachable, err.text,
-                 reachable ? NULL
+                 reachable ? nullptr
                            : "Run that command as the daemon's user. If it works there, give the "
                              "cluster the bin_dir and env that it needs.");
     if (reachable)

@@ -18,18 +18,18 @@ enum order {
 
 struct batch {
     const char *name;
-    const char *const *options;           /* BATCH_OPTIONS and its own; NULL-terminated */
+    const char *const *options;           /* BATCH_OPTIONS and its own; nullptr-terminated */
     const char *cancel_command, *some_id; /* for a check, which asks history about that id */
     const char *const *settings;          /* see command_setup */
     const struct reason *reasons;
     const char *eligible;    /* the native state of a job that may start at any moment */
-    const char *const *held; /* the native states that ORDER_HOLD leads to; NULL-terminated */
+    const char *const *held; /* the native states that ORDER_HOLD leads to; nullptr-terminated */
     size_t recall_size;      /* how many jobs of one owner `recall` takes at once */
     int64_t recall_interval; /* the default of `history_interval` */
 
     /* Reads its own options. */
     int (*hello)(const struct plugin_config *config, struct error *err);
-    /* Adds its own checks to `reachable`, `visible`, `cancel` and `accounting`. May be NULL. */
+    /* Adds its own checks to `reachable`, `visible`, `cancel` and `accounting`. May be nullptr. */
     void (*check)(bool reachable, int poll_seconds);
     /* Whether the id names one job or group, and is safe on a command line. */
     bool (*id_valid)(const char *id);

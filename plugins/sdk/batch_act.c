@@ -40,7 +40,7 @@ static void note_hold(const struct job_facts *job)
 {
     struct job_facts note = *job;
     note.ended = wall_now() / SECOND;
-    listing_put(&holds, &note, &(struct job_why){0});
+    listing_put(&holds, &note, &(struct job_why){});
 }
 
 static void forget_hold(const char *id)
@@ -53,7 +53,7 @@ static void forget_hold(const char *id)
 static bool release(const struct job_facts *job)
 {
     struct error err;
-    if (batch_setup.scheduler->send(ORDER_RELEASE, NULL, job, &err) == RESULT_SENT) {
+    if (batch_setup.scheduler->send(ORDER_RELEASE, nullptr, job, &err) == RESULT_SENT) {
         forget_hold(job->id);
         return true;
     }
@@ -79,7 +79,7 @@ void batch_settle_holds(void)
     LISTING_EACH (note, &holds)
         if (count < COUNT(ids))
             ids[count++] = note->facts->id;
-    struct listing jobs = {0};
+    struct listing jobs = {};
     struct error err;
     if (count && batch_setup.scheduler->read(ids, count, &jobs, &err) < 0)
         count = 0;
@@ -95,7 +95,7 @@ void batch_settle_holds(void)
     listing_clear(&jobs);
 }
 
-/* Why the job is to be left alone, or NULL. */
+/* Why the job is to be left alone, or nullptr. */
 static const char *objection(const struct target *target, const struct listed *now)
 {
     const struct job_facts *then = &target->ref->facts;
@@ -112,16 +112,16 @@ static const char *objection(const struct target *target, const struct listed *n
     if (now->facts->state != then->state)
         return then->state == STATE_PENDING ? "It has started." : "Its state has changed.";
     if (then->state != STATE_PENDING)
-        return now->facts->started == then->started ? NULL : "It has started again.";
+        return now->facts->started == then->started ? nullptr : "It has started again.";
     if (target->held && is_held(now->facts))
-        return NULL;
+        return nullptr;
     if (*then->native_state && !text_equal(then->native_state, now->facts->native_state))
         return "Its state has changed.";
     if (target->ref->why.verdict && verdict_is_safer(now->why->verdict, target->ref->why.verdict))
         return "Its reason for waiting has become a more hopeful one.";
     if (now->why->expected_start && !target->ref->why.expected_start)
         return "A start has been planned for it.";
-    return NULL;
+    return nullptr;
 }
 
 static void settle(struct target *target, enum plugin_outcome outcome, const char *text)
@@ -161,30 +161,30 @@ static void hold(struct target *targets, size_t count, struct listing *jobs)
         struct error err;
         note_hold(job->facts);
         target->held =
-            batch_setup.scheduler->send(ORDER_HOLD, NULL, job->facts, &err) == RESULT_SENT;
+            batch_setup.scheduler->send(ORDER_HOLD, nullptr, job->facts, &err) == RESULT_SENT;
         if (!target->held && batch_has_time())
             forget_hold(job->facts->id);
         any = true;
     }
     for (int reads = 1; any && screen(targets, count, jobs) && reads < HOLD_READS; reads++)
-        poll(NULL, 0, HOLD_PAUSE_MS);
+        poll(nullptr, 0, HOLD_PAUSE_MS);
 }
 
-/* Why this order is never sent, or NULL. */
+/* Why this order is never sent, or nullptr. */
 static const char *refusal(enum plugin_act act, const struct job_facts *job)
 {
     if (!batch_setup.scheduler->id_valid(job->id))
         return "That is not the id of one job.";
     if (act != ACT_CANCEL && job->state != STATE_RUNNING)
         return "Only a running job can be requeued or signalled.";
-    return NULL;
+    return nullptr;
 }
 
 static void act_on(enum plugin_act act, const char *signal, const struct job_ref *refs,
                    size_t count, bool in_time)
 {
-    struct target targets[JOBS_PER_ROUND] = {0};
-    struct listing jobs = {0};
+    struct target targets[JOBS_PER_ROUND] = {};
+    struct listing jobs = {};
     bool any = false;
     for (size_t i = 0; i < count; i++) {
         const char *text = in_time ? refusal(act, &refs[i].facts) : "No time was left for it.";
@@ -204,7 +204,7 @@ static void act_on(enum plugin_act act, const char *signal, const struct job_ref
         const struct job_facts *job = listing_find(&jobs, refs[i].facts.id)->facts;
         enum plugin_outcome outcome =
             batch_setup.scheduler->send((enum order)act, signal, job, &err);
-        settle(&targets[i], outcome, outcome == RESULT_SENT ? NULL : err.text);
+        settle(&targets[i], outcome, outcome == RESULT_SENT ? nullptr : err.text);
     }
     listing_clear(&jobs);
 }

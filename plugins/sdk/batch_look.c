@@ -10,7 +10,7 @@
 
 enum { IDS_PER_READ = 500, RECALL_BURST = 10 };
 
-#define HOPELESS_FOR (5 * MINUTE)
+constexpr int64_t HOPELESS_FOR = 5 * MINUTE;
 
 struct recall {
     const struct job_ref *const *refs;
@@ -44,7 +44,7 @@ static bool answer_from(const struct listing *jobs, const struct job_ref *ref)
     }
     bool any = false;
     for (const struct listed *job = exact || !ref->after ? exact : jobs->first; job;
-         job = exact ? NULL : job->hh.next) {
+         job = exact ? nullptr : job->hh.next) {
         if (answers(ref, job->facts)) {
             plugin_job(job->facts, job->why);
             any = true;
@@ -66,7 +66,7 @@ static void take_ending(void *context, const struct job_facts *job, const struct
         facts.exit_code = job->exit_code;
         facts.cancelled_by = job->cancelled_by;
         facts.ended = job->ended;
-        facts.protected = NULL;
+        facts.protected = nullptr;
         /* To the daemon, the same start with its seconds would be another attempt. */
         if (facts.started / 60 != job->started / 60)
             facts.started = job->started;
@@ -74,7 +74,7 @@ static void take_ending(void *context, const struct job_facts *job, const struct
             facts.nodes = job->nodes;
             facts.node_count = job->node_count;
         }
-        recall->ambiguous |= listing_find(&recall->found, job->id) != NULL;
+        recall->ambiguous |= listing_find(&recall->found, job->id) != nullptr;
         listing_put(&recall->found, &facts, why);
         return;
     }
@@ -171,9 +171,9 @@ static int read_and_undo_holds(const struct job_ref *refs, size_t count, struct 
 
 int batch_look(const struct job_ref *refs, size_t count, struct error *err)
 {
-    const struct job_ref **missing = NULL;
+    const struct job_ref **missing = nullptr;
     size_t missing_count = 0;
-    struct listing jobs = {0};
+    struct listing jobs = {};
     int status = 0;
     batch_begin();
     for (size_t at = 0; at < count && status == 0 && (!at || batch_has_time());) {

@@ -51,11 +51,11 @@ void command_setup(const char *bin_dir, const char *const *settings)
     for (; *settings; settings++)
         if (strchr(*settings, '='))
             APPEND(environment, count) = (char *)*settings;
-    APPEND(environment, count) = NULL;
+    APPEND(environment, count) = nullptr;
     signal(SIGCHLD, SIG_DFL);
 }
 
-/* The program's path, for the caller to free, or NULL. */
+/* The program's path, for the caller to free, or nullptr. */
 static char *locate(const char *name)
 {
     const char *at = folder ? folder : getenv("PATH");
@@ -67,13 +67,13 @@ static char *locate(const char *name)
         free(path);
         at += length + (at[length] == ':');
     }
-    return NULL;
+    return nullptr;
 }
 
 bool command_exists(const char *name)
 {
     char *path = locate(name);
-    bool exists = path != NULL;
+    bool exists = path != nullptr;
     free(path);
     return exists;
 }
@@ -240,10 +240,10 @@ static void stop(struct command *command)
     shut(&command->errors);
     if (!command->exited) {
         kill(command->pid, SIGKILL); /* it may have left the group */
-        waitpid(command->pid, NULL, 0);
+        waitpid(command->pid, nullptr, 0);
     }
     if (command->guard > 0)
-        waitpid(command->guard, NULL, 0);
+        waitpid(command->guard, nullptr, 0);
 }
 
 int command_run(const char *const *argv, command_reader *reader, void *context,
@@ -262,7 +262,7 @@ int command_run(const char *const *argv, command_reader *reader, void *context,
 
     struct command command = {
         .lifeline = -1, .output = -1, .errors = -1, .exited = true, .end = end};
-    int failure = start(&command, path, argv, reader != NULL);
+    int failure = start(&command, path, argv, reader != nullptr);
     int status = failure ? error_set(err, "could not be started: %s", strerror(failure))
                          : read_all(&command, reader, context, err);
     stop(&command);
@@ -287,7 +287,7 @@ int command_blame(const struct command_end *end, const char *did, struct error *
     const char *last = newline ? newline + 1 : end->errors;
     int last_length = (int)MIN(end->errors + length - last, 400);
 
-    struct buffer text = {0};
+    struct buffer text = {};
     buffer_printf(&text, "%s %s", end->name, did);
     if (end->status > 0)
         buffer_printf(&text, " (exit status %d)", end->status);

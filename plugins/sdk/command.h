@@ -4,13 +4,12 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* Commands are found in `bin_dir`, or on PATH if that is NULL. They get the plugin's environment as
- * changed by the NULL-terminated `settings`: `NAME=VALUE` sets, and `NAME` removes. Both arguments
- * must last. */
+/* Commands are found in `bin_dir`, or on PATH if that is nullptr. They get the plugin's environment
+ * as changed by the nullptr-terminated `settings`: `NAME=VALUE` sets, and `NAME` removes. Both
+ * arguments must last. */
 void command_setup(const char *bin_dir, const char *const *settings);
 bool command_exists(const char *name);
 
@@ -28,8 +27,8 @@ struct command_end {
 /* Reads a command's stdout as it arrives. Returns 0, or -1 with a sentence in `err`. */
 typedef int command_reader(FILE *output, void *context, struct error *err);
 
-/* Runs the NULL-terminated `argv`. With no `reader`, stdout is gathered in `errors` too. Fails if
- * the command cannot start, is late or is killed, or if the reader fails; any exit status is for
+/* Runs the nullptr-terminated `argv`. With no `reader`, stdout is gathered in `errors` too. Fails
+ * if the command cannot start, is late or is killed, or if the reader fails; any exit status is for
  * the caller to judge. */
 int command_run(const char *const *argv, command_reader *reader, void *context,
                 struct command_end *end, struct error *err);

@@ -44,17 +44,17 @@ static void flush_batch(struct buffer *out)
     }
     batch.length = batch_count = 0;
     job_why_release(batch_why);
-    batch_why = NULL;
+    batch_why = nullptr;
 }
 
-/* A NULL `why` means that the job is gone. */
+/* A nullptr `why` means that the job is gone. */
 static void add_to_batch(struct buffer *out, const char *id, const struct job_why *why)
 {
     if (why != batch_why || batch_count == IDS_PER_LINE) {
         flush_batch(out);
-        batch_why = why ? job_why_hold(why) : NULL;
+        batch_why = why ? job_why_hold(why) : nullptr;
     }
-    emit_text(&batch, NULL, id);
+    emit_text(&batch, nullptr, id);
     batch_count++;
 }
 
@@ -125,7 +125,7 @@ size_t diff_end(struct buffer *out, bool unchanged)
                 job->resend = false;
                 write_job(out, job->facts, job->why);
             } else if (!unchanged && job->poll != poll_number) {
-                add_to_batch(out, job->id, NULL);
+                add_to_batch(out, job->id, nullptr);
                 forget(job);
             }
         }

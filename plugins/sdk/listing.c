@@ -65,5 +65,5 @@ void listing_clear(struct listing *listing)
     }
     for (size_t i = 0; i < COUNT(listing->whys); i++)
         job_why_release(listing->whys[i]);
-    *listing = (struct listing){0};
+    *listing = (struct listing){};
 }

@@ -24,7 +24,7 @@ typedef void job_sink(void *context, const struct job_facts *facts, const struct
 void listing_put(struct listing *listing, const struct job_facts *facts, const struct job_why *why);
 /* Notes that nothing can be said of this id, as a job in STATE_UNSEEN with `text` as its detail. */
 void listing_doubt(struct listing *listing, const char *id, const char *text);
-/* NULL if there is none. */
+/* nullptr if there is none. */
 struct listed *listing_find(const struct listing *listing, const char *id);
 void listing_drop(struct listing *listing, struct listed *job);
 void listing_clear(struct listing *listing);

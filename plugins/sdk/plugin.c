@@ -31,7 +31,7 @@ static void flush(void)
 
 void plugin_reason(const char *code)
 {
-    emit_text(&reasons, NULL, code);
+    emit_text(&reasons, nullptr, code);
 }
 
 int plugin_blame(const char *option)
@@ -126,7 +126,7 @@ static int serve_hello(json_t *request, struct buffer *end, struct error *err)
 {
     emit_array(end, "options");
     for (const char *const *option = self->options; option && *option; option++)
-        emit_text(end, NULL, *option);
+        emit_text(end, nullptr, *option);
     emit_array_end(end);
     if (greeting || json_integer_value(json_object_get(request, "protocol")) != PROTOCOL)
         return error_set(err, "this plugin takes one hello, in protocol %d", PROTOCOL);
@@ -146,7 +146,7 @@ static int serve_hello(json_t *request, struct buffer *end, struct error *err)
     };
     if (self->hello(&config, err) < 0) {
         emit_text(end, "option", blamed);
-        config.users = NULL;
+        config.users = nullptr;
         free(names);
         return -1;
     }
@@ -206,7 +206,7 @@ static int serve_jobs(const json_t *request, int act, struct error *err)
 
 static int serve(json_t *request, struct buffer *end, struct error *err)
 {
-    static const char *const acts[] = {"cancel", "requeue", "signal", NULL};
+    static const char *const acts[] = {"cancel", "requeue", "signal", nullptr};
     const char *op = json_string_value(json_object_get(request, "op"));
     if (text_equal(op, "hello"))
         return serve_hello(request, end, err);
@@ -227,11 +227,11 @@ int plugin_main(const struct plugin *plugin)
     daemon_pipe = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
     if (!daemon_pipe || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
         return 1;
-    char *line = NULL;
+    char *line = nullptr;
     size_t capacity = 0;
     for (ssize_t length; (length = getline(&line, &capacity, stdin)) > 0;) {
-        json_t *request = json_loadb(line, length, 0, NULL);
-        struct buffer end = {0};
+        json_t *request = json_loadb(line, length, 0, nullptr);
+        struct buffer end = {};
         struct error err = {"the plugin failed without saying why"};
         *refusal.text = '\0';
         int status = serve(request, &end, &err);

@@ -9,7 +9,7 @@ struct plugin_config {
     const char *cluster;
     bool privileged;
     int timeout;              /* seconds until the daemon kills a call */
-    const char *const *users; /* NULL-terminated; empty for everyone */
+    const char *const *users; /* nullptr-terminated; empty for everyone */
     const json_t *options;
 };
 
@@ -23,7 +23,7 @@ struct job_ref {
 enum plugin_act { ACT_CANCEL, ACT_REQUEUE, ACT_SIGNAL };
 
 struct plugin {
-    const char *const *options; /* NULL-terminated */
+    const char *const *options; /* nullptr-terminated */
     int lag;
     /* Checks the options and calls plugin_reason for each code; never calls the scheduler.
      * `config` lasts as long as the process. */
@@ -43,7 +43,7 @@ int plugin_main(const struct plugin *plugin);
 
 /* In hello. */
 void plugin_reason(const char *code);
-/* In hello: the option's text, or NULL if it is absent. Fails if it is not one value. */
+/* In hello: the option's text, or nullptr if it is absent. Fails if it is not one value. */
 int plugin_option(const char *name, const char **value, struct error *err);
 /* In hello: names the option that the error about to be returned is about. Returns -1. */
 int plugin_blame(const char *option);
@@ -56,12 +56,12 @@ void plugin_unchanged(void);
 
 enum plugin_outcome { RESULT_ABSENT, RESULT_UNSURE, RESULT_SENT, RESULT_SPARED, RESULT_FAILED };
 
-/* In look and act. `text` may be NULL. */
+/* In look and act. `text` may be nullptr. */
 void plugin_result(const char *id, enum plugin_outcome outcome, const char *text);
-/* In check. `remedy` may be NULL. */
+/* In check. `remedy` may be nullptr. */
 void plugin_check(const char *name, bool ok, const char *text, const char *remedy);
 
-/* At any time; each goes out with every poll until it is changed. NULL clears it. */
+/* At any time; each goes out with every poll until it is changed. nullptr clears it. */
 void plugin_warning(const char *text);
 void plugin_cluster_name(const char *name);
 void plugin_domain(const char *name);

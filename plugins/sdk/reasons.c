@@ -34,7 +34,7 @@ static void read_sentence(struct sentence *sentence, const char *bytes, size_t l
     length = MIN(length, sizeof(sentence->text) - 1);
     *(char *)mempcpy(sentence->text, bytes, length) = '\0';
     char *colon = strrchr(sentence->text, ':');
-    const char *unit = colon ? colon + 1 + strspn(colon + 1, " " DIGITS) : NULL;
+    const char *unit = colon ? colon + 1 + strspn(colon + 1, " " DIGITS) : nullptr;
     sentence->counted =
         colon && (!colon[1] || strcmp(unit, "host") == 0 || strcmp(unit, "hosts") == 0);
     if (sentence->counted)
@@ -51,7 +51,7 @@ static bool fits(const char *pattern, const char *text)
 /* Tries the wording whole, and then with less and less of the details in brackets at its end. */
 static void recognise(struct sentence *sentence)
 {
-    const struct reason *row = NULL, *site = NULL;
+    const struct reason *row = nullptr, *site = nullptr;
     for (char *details = sentence->text; details;) {
         for (size_t i = 0; i < site_count && !site; i++)
             if (fits(site_rows[i].pattern, sentence->text))
@@ -59,7 +59,7 @@ static void recognise(struct sentence *sentence)
         for (row = known; row->code && !fits(row->pattern, sentence->text);)
             row++;
         size_t length = strlen(sentence->text);
-        details = NULL;
+        details = nullptr;
         if (!row->code && length && sentence->text[length - 1] == ')')
             for (char *at = sentence->text; (at = strstr(at, " (")); at++)
                 details = at;
@@ -112,7 +112,7 @@ static void conclude(struct judgement *judgement, const char *code, enum verdict
 void reasons_judge(const char *text, struct judgement *judgement)
 {
     struct sentence sentence, best, strange;
-    best.reason = (struct reason){0};
+    best.reason = (struct reason){};
     *strange.text = '\0';
     judgement->why = (struct job_why){.detail = text};
     for (size_t length; *text; text += length + (text[length] != '\0')) {
@@ -147,7 +147,7 @@ void reasons_judge(const char *text, struct judgement *judgement)
 /* `Waiting for a * licence` gives `WaitingForALicence`. */
 static char *make_code(const char *pattern)
 {
-    struct buffer code = {0};
+    struct buffer code = {};
     for (const char *at = pattern; *at && code.length < 64; at++) {
         bool first = at == pattern || (!isalnum((unsigned char)at[-1]) && at[-1] != '\'');
         char letter = first ? (char)toupper((unsigned char)*at) : *at;

@@ -17,7 +17,7 @@ struct reason {
 };
 
 /* In hello. `table` ends in a row of zeros; of two equal reasons its earlier one names the code.
- * `site` is NULL or the `reasons` option, which maps globs or codes to verdicts. */
+ * `site` is nullptr or the `reasons` option, which maps globs or codes to verdicts. */
 int reasons_setup(const char *scheduler, const struct reason *table, const json_t *site,
                   struct error *err);
 

@@ -30,7 +30,7 @@ static const char *const time_formats[] = {
     "%Y/%m/%d-%T",    "%a %b %d %T %Y", "%a %b %d %T", "%a %b %d %T %Z %Y", "%a %d %b %Y %r %Z",
 };
 
-/* Gives the format that fits, or NULL. */
+/* Gives the format that fits, or nullptr. */
 static const char *split_time(const char *text, struct tm *parts)
 {
     static size_t likely;
@@ -43,7 +43,7 @@ static const char *split_time(const char *text, struct tm *parts)
             return time_formats[format];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* -1 if the month has no such day. */
@@ -86,9 +86,9 @@ int64_t scan_nodes(struct buffer *names)
 {
     if (!strchr(buffer_text(names), ','))
         return names->length > 0;
-    char *text = buffer_take(names), **each = NULL, *rest;
+    char *text = buffer_take(names), **each = nullptr, *rest;
     size_t count = 0;
-    for (char *name = strtok_r(text, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest))
+    for (char *name = strtok_r(text, ", ", &rest); name; name = strtok_r(nullptr, ", ", &rest))
         if (!count || strcmp(name, each[count - 1]) != 0)
             APPEND(each, count) = name;
     if (count)
@@ -120,7 +120,7 @@ const char *scan_path(struct buffer *out, const char *folder, const char *path)
 {
     out->length = 0;
     if (!*path || (*path != '/' && (!folder || *folder != '/')))
-        return NULL;
+        return nullptr;
     if (*path != '/')
         add_steps(out, folder);
     add_steps(out, path);
@@ -128,5 +128,5 @@ const char *scan_path(struct buffer *out, const char *folder, const char *path)
         buffer_puts(out, "/");
     const char *text = buffer_text(out);
     bool device = scan_after(text, "/dev/") && !scan_after(text, "/dev/shm/");
-    return device || out->length >= PATH_MAX ? NULL : text;
+    return device || out->length >= PATH_MAX ? nullptr : text;
 }

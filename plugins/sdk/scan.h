@@ -3,7 +3,6 @@
 
 #include "common/buffer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -18,11 +17,11 @@ struct lines {
 
 bool scan_line(struct lines *lines);
 
-/* What follows `prefix`, or NULL if the text does not start with it. */
+/* What follows `prefix`, or nullptr if the text does not start with it. */
 static inline const char *scan_after(const char *text, const char *prefix)
 {
     size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+    return strncmp(text, prefix, length) == 0 ? text + length : nullptr;
 }
 
 /* Cuts the blanks off the end, and gives the first character that is none. */
@@ -35,6 +34,6 @@ bool scan_time(const char *text, int64_t latest, int64_t *time);
 /* Sorts the comma-separated names, drops repeats, and gives their number. */
 int64_t scan_nodes(struct buffer *names);
 
-/* Makes `path` absolute against `folder`, without `.` steps. Gives its text, or NULL where it is
+/* Makes `path` absolute against `folder`, without `.` steps. Gives its text, or nullptr where it is
  * empty, a device, or relative to no absolute folder. */
 const char *scan_path(struct buffer *out, const char *folder, const char *path);

@@ -6,7 +6,7 @@
 #include <pwd.h>
 #include <uthash.h>
 
-#define RETRY_AFTER MINUTE
+constexpr int64_t RETRY_AFTER = MINUTE;
 
 struct user {
     int64_t uid, asked;
@@ -36,7 +36,7 @@ const char *users_name(int64_t uid)
     }
     if (!user->name && may_ask(user)) {
         const struct passwd *entry = getpwuid((uid_t)uid);
-        user->name = entry ? mem_copy(entry->pw_name) : NULL;
+        user->name = entry ? mem_copy(entry->pw_name) : nullptr;
     }
     return user->name;
 }

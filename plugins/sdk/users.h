@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* NULL if the uid has no name. */
+/* nullptr if the uid has no name. */
 const char *users_name(int64_t uid);
 /* -1 if the name is unknown. */
 int64_t users_uid(const char *name);

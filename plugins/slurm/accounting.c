@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define PATIENCE (15 * SECOND)
-#define SHORT_PATIENCE (5 * SECOND)
-#define PROBE_EVERY (30 * SECOND)
-#define ABSENCE_KEEPS (5 * MINUTE)
+constexpr int64_t PATIENCE = 15 * SECOND;
+constexpr int64_t SHORT_PATIENCE = 5 * SECOND;
+constexpr int64_t PROBE_EVERY = 30 * SECOND;
+constexpr int64_t ABSENCE_KEEPS = 5 * MINUTE;
 
 enum { IDS_PER_QUESTION = 200 };
 
@@ -22,7 +22,7 @@ static char *warning;
 
 enum accounting accounting_ask(enum question question, const char *subject, json_t **rows)
 {
-    *rows = NULL;
+    *rows = nullptr;
     bool brief = question == ASK_USER || state == ACCOUNTING_DOWN;
     int64_t began = monotonic_now(),
             patience = MIN(brief ? SHORT_PATIENCE : PATIENCE, call_left() / 2);
@@ -38,7 +38,7 @@ enum accounting accounting_ask(enum question question, const char *subject, json
         quiet_until = asked + (state == ACCOUNTING_NONE ? ABSENCE_KEEPS
                                                         : MAX(2 * (asked - began), 2 * SECOND));
     free(warning);
-    warning = state == ACCOUNTING_DOWN ? mem_printf("Accounting is down: %s", err.text) : NULL;
+    warning = state == ACCOUNTING_DOWN ? mem_printf("Accounting is down: %s", err.text) : nullptr;
     return state;
 }
 
@@ -65,11 +65,11 @@ static void read_row(const json_t *row, struct joblist *list)
         FIELD_TEXT(workdir, "working_directory"),
         FIELD_TEXT(nodes, "nodes"),
         FIELD_TEXT(cancelled_by, "kill_request_user"),
-        {0},
+        {},
     };
     struct sjob *job = fields_read(row, fields, "state/current", list);
     if (!job->node_count || text_equal(job->nodes, "None assigned"))
-        job->nodes = NULL;
+        job->nodes = nullptr;
     /* A row of a run that was requeued or resized is no ending; another row follows it. */
     if (job->marks & MARK_REQUEUED)
         job->base = BASE_PENDING;
@@ -80,7 +80,7 @@ enum accounting accounting_jobs(const struct controller *controller, const uint3
                                 size_t *count, struct joblist *list)
 {
     enum accounting status = ACCOUNTING_UP;
-    struct buffer subject = {0};
+    struct buffer subject = {};
     int64_t last_start = monotonic_now() + MIN(SHORT_PATIENCE, call_left() / 4);
     size_t done = 0, size = controller->asks_singly ? 1 : IDS_PER_QUESTION;
     while (done < *count && status == ACCOUNTING_UP && (!done || monotonic_now() < last_start)) {
@@ -101,7 +101,7 @@ enum accounting accounting_jobs(const struct controller *controller, const uint3
 
 void accounting_probe(const char *caller)
 {
-    json_t *rows = NULL;
+    json_t *rows = nullptr;
     if (!asked || state == ACCOUNTING_DOWN || monotonic_now() - asked >= PROBE_EVERY)
         accounting_ask(ASK_USER, caller, &rows);
     json_decref(rows);

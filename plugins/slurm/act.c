@@ -37,7 +37,7 @@ static bool is_hold(const char *reason)
     return text_equal(reason, "JobHeldUser") || text_equal(reason, "JobHeldAdmin");
 }
 
-/* Why the job is no longer the one that was judged, or NULL. */
+/* Why the job is no longer the one that was judged, or nullptr. */
 static const char *change_in(const struct job_ref *ref, const struct sjob *job)
 {
     enum job_state state = record_state(job), was = ref->facts.state;
@@ -54,10 +54,10 @@ static const char *change_in(const struct job_ref *ref, const struct sjob *job)
     if (state == STATE_PENDING && is_set(ref->why.reason) && !is_hold(ref->why.reason) &&
         is_hold(job->reason))
         return "Somebody has held it.";
-    return NULL;
+    return nullptr;
 }
 
-/* Why the plugin will not do this, or NULL. */
+/* Why the plugin will not do this, or nullptr. */
 static const char *objection(enum plugin_act act, const struct sjob *job,
                              const struct controller *controller)
 {
@@ -72,24 +72,24 @@ static const char *objection(enum plugin_act act, const struct sjob *job,
         return "It is not running.";
     if (!call_config()->privileged && !text_equal(record_user(job), controller->caller))
         return "It is another user's job, and the cluster is not marked as privileged.";
-    return NULL;
+    return nullptr;
 }
 
-/* For a range, the tasks that were judged and are still in it; NULL if there are none. */
+/* For a range, the tasks that were judged and are still in it; nullptr if there are none. */
 static char *target_id(const struct sjob *job, const struct taskset *judged)
 {
     if (!job->array_id)
         return mem_printf("%u", job->id);
     if (!sjob_is_range(job))
         return mem_printf("%u_%d", job->array_id, job->task);
-    struct taskset tasks = {0}, others = {0};
-    struct buffer text = {0};
+    struct taskset tasks = {}, others = {};
+    struct buffer text = {};
     if (record_tasks(job, &tasks) && record_tasks(job, &others)) {
         taskset_subtract(&others, judged);
         taskset_subtract(&tasks, &others);
         taskset_format(&tasks, &text);
     }
-    char *id = text.length ? mem_printf("%u_[%s]", job->array_id, buffer_text(&text)) : NULL;
+    char *id = text.length ? mem_printf("%u_[%s]", job->array_id, buffer_text(&text)) : nullptr;
     buffer_free(&text);
     taskset_free(&tasks);
     taskset_free(&others);
@@ -102,12 +102,12 @@ static void prepare(struct order *order, enum plugin_act act, const struct looku
 {
     const struct job_facts *facts = &order->ref->facts;
     struct record_id id;
-    struct taskset tasks = {0};
-    const struct sjob *job = NULL;
+    struct taskset tasks = {};
+    const struct sjob *job = nullptr;
     bool valid = record_parse(facts, &id, &tasks);
     size_t count = 0;
-    for (const struct sjob *part = valid ? lookup_family(lookup, id.family, &count) : NULL; count;
-         part++, count--)
+    for (const struct sjob *part = valid ? lookup_family(lookup, id.family, &count) : nullptr;
+         count; part++, count--)
         if (record_named(&id, part))
             job = part;
 
@@ -124,7 +124,7 @@ static void prepare(struct order *order, enum plugin_act act, const struct looku
         plugin_result(facts->id, RESULT_FAILED, text);
     else if (!(order->target.id = target_id(job, &tasks)))
         plugin_result(facts->id, RESULT_SPARED, "None of these tasks is still pending in it.");
-    order->target.job = order->target.id ? job : NULL;
+    order->target.job = order->target.id ? job : nullptr;
     taskset_free(&tasks);
 }
 
@@ -133,7 +133,7 @@ static void report(struct order *order)
     struct target *target = &order->target;
     const char *id = order->ref->facts.id;
     if (!target->code)
-        plugin_result(id, RESULT_SENT, NULL);
+        plugin_result(id, RESULT_SENT, nullptr);
     else if (target->code == CODE_ENDED || target->code == CODE_UNKNOWN_JOB)
         plugin_result(id, RESULT_SPARED, "It has ended.");
     else if (target->code == CODE_NOT_PENDING || target->code == CODE_OTHER_STATE)
@@ -144,14 +144,14 @@ static void report(struct order *order)
         plugin_result(id, RESULT_FAILED, target->refusal);
     free(target->id);
     free(target->refusal);
-    *target = (struct target){0};
+    *target = (struct target){};
 }
 
 /* Acts on all the orders whose jobs are in this state. */
 static void act_together(struct order *orders, size_t count, enum base_state state, int signal,
                          const struct controller *controller)
 {
-    struct target **targets = NULL;
+    struct target **targets = nullptr;
     size_t target_count = 0;
     for (size_t i = 0; i < count; i++)
         if (orders[i].target.job && orders[i].target.job->base == state)
@@ -193,7 +193,7 @@ int act_on_jobs(enum plugin_act act, const char *signal, const struct job_ref *r
     if (!number)
         return error_set(err, "the signal '%.40s' is not known", signal);
     const struct controller *controller = transport_open(err);
-    struct lookup lookup = {0};
+    struct lookup lookup = {};
     int status = controller ? lookup_load(&lookup, refs, count, controller, err) : -1;
     if (status == 0) {
         struct order *orders = mem_alloc(count * sizeof(*orders));

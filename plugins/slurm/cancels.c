@@ -8,7 +8,7 @@
 #include <uthash.h>
 
 /* Accounting is asked about a cancel until it has denied it so often, and for so long. */
-#define LEARNS_WITHIN (30 * SECOND)
+constexpr int64_t LEARNS_WITHIN = 30 * SECOND;
 enum { DENIALS = 4, IDS_PER_POLL = 200 };
 
 struct snapshot {
@@ -89,7 +89,7 @@ static void deny(struct note *note)
 
 static void ask_who(const struct controller *controller, const uint32_t *ids, size_t count)
 {
-    struct joblist rows = {0};
+    struct joblist rows = {};
     enum accounting status = accounting_jobs(controller, ids, &count, &rows);
     for (size_t i = 0; i < count; i++)
         if (status == ACCOUNTING_UP)

@@ -26,7 +26,7 @@ struct survey {
     size_t node_count, shape_count;
     int64_t horizon; /* a reservation that starts before this keeps the job waiting anyway */
     int64_t *counts; /* the candidates, by shape */
-    bool *candidate; /* by node; NULL while they are the whole partition */
+    bool *candidate; /* by node; nullptr while they are the whole partition */
     bool *listed;    /* by node, for the list being read */
     int64_t listed_count;
     bool unsure;
@@ -48,7 +48,7 @@ static const struct reservation *excuse(const struct survey *s, const struct sha
     return reservation && reservation->start < s->horizon &&
                    !list_has(s->needs.job->reservation, reservation->name)
                ? reservation
-               : NULL;
+               : nullptr;
 }
 
 static enum fit health(const struct survey *s, const struct shape *shape)
@@ -116,11 +116,11 @@ static void narrow(struct survey *s, bool keep_listed)
 /* Judges the list just read as nodes that the job must all have. */
 static struct outlook judge_required(const struct survey *s)
 {
-    const struct node *worst = NULL;
+    const struct node *worst = nullptr;
     enum fit fit = FIT_OPEN;
     for (size_t i = 0; i < s->node_count; i++) {
         if (s->listed[i] && !s->members->has[i])
-            return (struct outlook){FIT_NEVER, NULL};
+            return (struct outlook){FIT_NEVER, nullptr};
         if (s->listed[i] && health(s, &s->nodes[i].shape) > fit) {
             worst = &s->nodes[i];
             fit = health(s, &worst->shape);
@@ -128,13 +128,13 @@ static struct outlook judge_required(const struct survey *s)
     }
     return (struct outlook){fit, worst ? pool_printf(&sentences, "It needs node %s, which is %s.",
                                                      worst->name, trouble(s, worst))
-                                       : NULL};
+                                       : nullptr};
 }
 
 static const char *describe_shortage(const struct survey *s, enum fit fit, const bool *suits,
                                      const struct amounts *have, int64_t missing)
 {
-    const struct node *example = NULL;
+    const struct node *example = nullptr;
     for (size_t i = 0; i < s->members->faulty_count && !example; i++) {
         size_t index = s->members->faulty[i];
         const struct node *node = &s->nodes[index];
@@ -143,7 +143,7 @@ static const char *describe_shortage(const struct survey *s, enum fit fit, const
             example = node;
     }
     if (!example)
-        return NULL;
+        return nullptr;
     const char *shortage = "It asks for more than the nodes in service can give";
     if (!have->nodes)
         shortage = "No node that suits it is in service";
@@ -160,8 +160,8 @@ static struct outlook judge_count(const struct survey *s)
     bool *suits = mem_alloc(s->shape_count + 1);
     for (size_t i = 0; i < s->shape_count; i++)
         suits[i] = s->counts[i] && needs_suits(&s->needs, &s->shapes[i]);
-    struct outlook outlook = {FIT_NEVER, NULL};
-    struct amounts sum = {0}, usable = {0};
+    struct outlook outlook = {FIT_NEVER, nullptr};
+    struct amounts sum = {}, usable = {};
     for (enum fit fit = FIT_OPEN; fit <= FIT_BLOCKED && outlook.fit == FIT_NEVER; fit++) {
         for (size_t i = 0; i < s->shape_count; i++)
             if (suits[i] && health(s, &s->shapes[i]) == fit)
@@ -181,7 +181,7 @@ static struct outlook judge_count(const struct survey *s)
 static struct outlook survey(struct survey *s)
 {
     const struct sjob *job = s->needs.job;
-    struct outlook required = {FIT_OPEN, NULL};
+    struct outlook required = {FIT_OPEN, nullptr};
     if (is_set(job->required)) {
         read_list(s, job->required);
         if (s->unsure)
@@ -215,7 +215,7 @@ struct outlook capacity_outlook(const struct sjob *job, const struct partition *
     const struct members *members = site_members(partition);
     /* With several partitions it also matters whether a healthy one suits the job at all. */
     if (!members->faulty_count && !strchr(job->partitions, ','))
-        return (struct outlook){FIT_OPEN, NULL};
+        return (struct outlook){FIT_OPEN, nullptr};
 
     struct needs needs;
     needs_measure(&needs, job);

@@ -27,22 +27,22 @@ static void check_rights(const struct controller *controller, bool is_operator)
             pool_printf(&text, "PrivateData=jobs hides other users' jobs from %s.", caller),
             remedy);
     else if (is_operator || watches_only_itself(controller) || controller->retention)
-        plugin_check("visible", true, "Every job that is watched is visible.", NULL);
+        plugin_check("visible", true, "Every job that is watched is visible.", nullptr);
     else
         plugin_check("visible", true,
                      "Jobs are listed, but slurmrestd does not say if PrivateData hides others.",
-                     NULL);
+                     nullptr);
 
     const char *how = controller->atomic ? "atomically" : "behind a guard";
     if (!call_config()->privileged)
         plugin_check(
             "cancel", true,
             pool_printf(&text, "Only the jobs of %s are cancelled, pending ones %s.", caller, how),
-            NULL);
+            nullptr);
     else if (is_operator)
         plugin_check("cancel", true,
                      pool_printf(&text, "%s may cancel any job, pending ones %s.", caller, how),
-                     NULL);
+                     nullptr);
     else
         plugin_check("cancel", false,
                      pool_printf(&text,
@@ -64,7 +64,7 @@ static void check_retention(int retention, int poll_seconds, bool accounting)
                                    "The controller keeps ended jobs for %d s, and is polled "
                                    "every %d s.",
                                    retention, poll_seconds),
-                 enough ? NULL
+                 enough ? nullptr
                         : "Poll more often, raise MinJobAge or set up accounting, or endings will "
                           "be missed.");
 }
@@ -81,7 +81,7 @@ int check_cluster(int poll_seconds, struct error *err)
     plugin_check("reachable", true,
                  pool_printf(&text, "Slurm %s answers, and knows the daemon as %s.",
                              controller->release, controller->caller),
-                 NULL);
+                 nullptr);
 
     json_t *rows;
     enum accounting accounting = accounting_ask(ASK_USER, controller->caller, &rows);
@@ -94,7 +94,7 @@ int check_cluster(int poll_seconds, struct error *err)
     site_begin(true);
     const char *trouble = site_load(true, err) < 0 ? err->text : site_warning();
     plugin_check("nodes", !trouble, trouble ? trouble : "Nodes and partitions can be read.",
-                 trouble ? pool_printf(&text, MAKE_OPERATOR, controller->caller) : NULL);
+                 trouble ? pool_printf(&text, MAKE_OPERATOR, controller->caller) : nullptr);
     if (accounting == ACCOUNTING_DOWN)
         plugin_check("accounting", false, accounting_warning(), "Check slurmdbd and its database.");
     else
@@ -102,7 +102,7 @@ int check_cluster(int poll_seconds, struct error *err)
                      accounting == ACCOUNTING_UP
                          ? "Accounting answers."
                          : "There is no accounting, so a job that ends unseen becomes lost.",
-                     NULL);
+                     nullptr);
     check_retention(controller->retention, poll_seconds, accounting != ACCOUNTING_NONE);
     pool_clear(&text);
     return 0;

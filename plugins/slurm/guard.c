@@ -50,12 +50,12 @@ static bool is_held_back(const struct sjob *job, const struct guarded *guarded)
 static bool confirm_tasks(const struct guarded *guarded, const struct sjob *jobs, size_t count)
 {
     struct target *target = guarded->target;
-    struct taskset wanted = {0}, others = {0};
+    struct taskset wanted = {}, others = {};
     struct record_id id;
     record_parse(&(struct job_facts){.id = target->id}, &id, &wanted);
     record_parse(&(struct job_facts){.id = target->id}, &id, &others);
     for (const struct sjob *job = jobs; job && job < jobs + count; job++) {
-        struct taskset held = {0};
+        struct taskset held = {};
         if (is_held_back(job, guarded) && !sjob_is_range(job))
             taskset_remove(&others, job->task);
         else if (is_held_back(job, guarded) && record_tasks(job, &held))
@@ -63,7 +63,7 @@ static bool confirm_tasks(const struct guarded *guarded, const struct sjob *jobs
         taskset_free(&held);
     }
     taskset_subtract(&wanted, &others);
-    struct buffer text = {0};
+    struct buffer text = {};
     taskset_format(&wanted, &text);
     bool any = text.length > 0;
     if (any) {
@@ -79,7 +79,7 @@ static bool confirm_tasks(const struct guarded *guarded, const struct sjob *jobs
 static void finish(const struct guarded *guarded, const struct lookup *lookup, bool backfill_over)
 {
     struct target *target = guarded->target;
-    const struct sjob *before = target->job, *after = NULL;
+    const struct sjob *before = target->job, *after = nullptr;
     size_t count;
     const struct sjob *jobs = lookup_family(lookup, sjob_family(before), &count);
     bool safe = count > 0, started = false;
@@ -138,7 +138,7 @@ void guard_cancel(struct target *const *targets, size_t count, const struct cont
         target_refuse(targets[i], CODE_UNANSWERED, err.text);
 
     bool backfill_over = any_parts && outlast_backfill();
-    struct lookup lookup = {0};
+    struct lookup lookup = {};
     status = done ? lookup_load(&lookup, refs, done, controller, &err) : 0;
     for (size_t i = 0; i < done; i++) {
         if (status < 0)

@@ -52,7 +52,7 @@ static const char *over_nodes(const struct sjob *job, const struct partition *p)
     if (least < p->min_nodes)
         return pool_printf(&sentences, "Partition %s takes no job of fewer than %lld nodes.",
                            p->name, (long long)p->min_nodes);
-    return NULL;
+    return nullptr;
 }
 
 /* A QOS or an operator can lift a partition's limits on time and size, so those count only when
@@ -77,7 +77,7 @@ static const char *partition_bar(const struct sjob *job, const struct reason *re
     if (reason->kind == REASON_PARTITION_OTHER && tres_amount(job->tres, "cpu") > p->cpus)
         return pool_printf(&sentences, "It asks for %lld CPUs, and partition %s has %lld.",
                            (long long)tres_amount(job->tres, "cpu"), p->name, (long long)p->cpus);
-    return NULL;
+    return nullptr;
 }
 
 /* For a partition that neither bars the job nor is down. */
@@ -106,7 +106,7 @@ static struct trial try_partition(const struct sjob *job, const struct reason *r
                                   const char *name)
 {
     const struct partition *p = site_partition(name);
-    struct trial trial = {{FIT_OPEN, NULL}, CODE_UNTESTED};
+    struct trial trial = {{FIT_OPEN, nullptr}, CODE_UNTESTED};
     basis.layout |= !p;
     if (p && p->state >= PART_DOWN) {
         trial.outlook =
@@ -114,7 +114,7 @@ static struct trial try_partition(const struct sjob *job, const struct reason *r
                                                       p->state == PART_DOWN ? "down" : "inactive")};
         return trial;
     }
-    const char *bar = p ? partition_bar(job, reason, p) : NULL;
+    const char *bar = p ? partition_bar(job, reason, p) : nullptr;
     if (bar)
         return (struct trial){{FIT_BARRED, bar}, CODE_UNTESTED};
     if (reason->kind == REASON_LIMIT) {
@@ -137,7 +137,7 @@ static struct trial try_partition(const struct sjob *job, const struct reason *r
 
 static struct trial try_partitions(const struct sjob *job, const struct reason *reason)
 {
-    struct trial best = {{FIT_NEVER, NULL}, CODE_UNTESTED};
+    struct trial best = {{FIT_NEVER, nullptr}, CODE_UNTESTED};
     char name[NAME_SIZE];
     bool first = true;
     for (const char *at = job->partitions; list_take(&at, name, sizeof(name)); first = false) {
@@ -157,7 +157,7 @@ static const char *doubt_about(const struct sjob *job, const struct trial *trial
         return "Whatever Slurm's reason says, the settings now in force do not rule it out.";
     if (trial->code == CODE_CANNOT_TEST)
         return "Slurm names a limit that cannot be checked while accounting does not answer.";
-    return NULL;
+    return nullptr;
 }
 
 static void judge_by_records(const struct sjob *job, const struct reason *reason,
@@ -220,7 +220,7 @@ static const char *deliberate_wait(const struct sjob *job)
         return "JobHeldAdmin";
     if (is_set(job->dependency))
         return "Dependency";
-    return waits_for_begin(job) ? "BeginTime" : NULL;
+    return waits_for_begin(job) ? "BeginTime" : nullptr;
 }
 
 /* Gives every verdict that needs no records, and returns false for a job that needs them. */
@@ -277,7 +277,7 @@ static int judge_pending(const struct sjob *job, struct job_why *why, struct err
 /* Every pending part of a heterogeneous job takes the most hopeful verdict among them all. */
 static void join_parts(const struct joblist *list, struct job_why *whys)
 {
-    struct pool families = {0};
+    struct pool families = {};
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < list->count; i++) {
             const struct sjob *job = &list->jobs[i];
@@ -307,12 +307,12 @@ static int judge_all(const struct joblist *list, struct job_why *whys, struct er
 {
     pool_clear(&sentences);
     capacity_begin(now);
-    basis = (struct basis){0};
+    basis = (struct basis){};
     bool any_parts = false;
     for (size_t i = 0; i < list->count; i++) {
         const struct sjob *job = &list->jobs[i];
         enum job_state state = record_state(job);
-        whys[i] = (struct job_why){0};
+        whys[i] = (struct job_why){};
         /* Jobs keep the reason that they waited for, which is then no longer true. */
         if (state == STATE_PENDING ||
             (state_is_final(state) && reason_find(job->reason)->kind == REASON_ENDING))
@@ -331,17 +331,17 @@ const struct job_why *judge_jobs(const struct joblist *list, const struct contro
 {
     static struct job_why *whys;
     whys = mem_resize(whys, (list->count + 1) * sizeof(*whys));
-    now = time(NULL);
+    now = time(nullptr);
     limits_begin(list, controller->name, afresh);
     if (judge_all(list, whys, err) < 0)
-        return NULL;
+        return nullptr;
     /* The layout seldom changes, so it is loaded again only when a verdict turns on it. */
     if (basis.layout && !site_layout_is_fresh()) {
         int changed = site_load(true, err);
         if (changed > 0)
             limits_begin(list, controller->name, false);
         if (changed < 0 || (changed && judge_all(list, whys, err) < 0))
-            return NULL;
+            return nullptr;
     }
     return whys;
 }

@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-#define KEEPS (30 * SECOND)
+constexpr int64_t KEEPS = 30 * SECOND;
 
 enum { ACCOUNTS_MAX = 100, NAME_SIZE = 128 };
 
@@ -21,19 +21,20 @@ static const struct {
     [LIMIT_WALL] = {"limits/max/wall_clock/per/job", "max/jobs/per/wall_clock", "a job"},
     [LIMIT_PER_JOB] = {"limits/max/tres/per/job", "max/tres/per/job", "a job"},
     [LIMIT_PER_NODE] = {"limits/max/tres/per/node", "max/tres/per/node", "a node"},
-    [LIMIT_MINIMUM] = {"limits/min/tres/per/job", NULL, "a job"},
+    [LIMIT_MINIMUM] = {"limits/min/tres/per/job", nullptr, "a job"},
     [LIMIT_JOB_MINUTES] = {"limits/max/tres/minutes/per/job", "max/tres/minutes/per/job", "a job"},
     [LIMIT_GROUP] = {"limits/max/tres/total", "max/tres/total", "all of its jobs together"},
-    [LIMIT_PER_USER] = {"limits/max/tres/per/user", NULL, "a user"},
-    [LIMIT_PER_ACCOUNT] = {"limits/max/tres/per/account", NULL, "an account"},
+    [LIMIT_PER_USER] = {"limits/max/tres/per/user", nullptr, "a user"},
+    [LIMIT_PER_ACCOUNT] = {"limits/max/tres/per/account", nullptr, "an account"},
     [LIMIT_GROUP_RUN_MINUTES] = {"limits/max/tres/minutes/per/qos", "max/tres/group/active",
                                  "all of its running jobs"},
-    [LIMIT_USER_RUN_MINUTES] = {"limits/max/tres/minutes/per/user", NULL, "a user's running jobs"},
-    [LIMIT_ACCOUNT_RUN_MINUTES] = {"limits/max/tres/minutes/per/account", NULL,
+    [LIMIT_USER_RUN_MINUTES] = {"limits/max/tres/minutes/per/user", nullptr,
+                                "a user's running jobs"},
+    [LIMIT_ACCOUNT_RUN_MINUTES] = {"limits/max/tres/minutes/per/account", nullptr,
                                    "an account's running jobs"},
-    [LIMIT_GROUP_JOBS] = {"limits/max/active_jobs/count", "max/jobs/per/count", NULL},
-    [LIMIT_USER_JOBS] = {"limits/max/jobs/active_jobs/per/user", "max/jobs/active", NULL},
-    [LIMIT_ACCOUNT_JOBS] = {"limits/max/jobs/active_jobs/per/account", NULL, NULL},
+    [LIMIT_GROUP_JOBS] = {"limits/max/active_jobs/count", "max/jobs/per/count", nullptr},
+    [LIMIT_USER_JOBS] = {"limits/max/jobs/active_jobs/per/user", "max/jobs/active", nullptr},
+    [LIMIT_ACCOUNT_JOBS] = {"limits/max/jobs/active_jobs/per/account", nullptr, nullptr},
 };
 
 struct source {
@@ -67,11 +68,12 @@ void limits_begin(const struct joblist *list, const char *cluster, bool afresh)
     pool_clear(&findings);
     pool_clear(&sentences);
     cluster_name = cluster;
-    struct buffer wanted = {0};
+    struct buffer wanted = {};
     bool any = false, new_account = false;
     for (size_t i = 0, count = 0; i < list->count; i++) {
         const struct sjob *job = &list->jobs[i];
-        const struct reason *reason = job->base == BASE_PENDING ? reason_find(job->reason) : NULL;
+        const struct reason *reason =
+            job->base == BASE_PENDING ? reason_find(job->reason) : nullptr;
         if (!reason || !is_checkable(reason))
             continue;
         any = true;
@@ -96,14 +98,14 @@ static const json_t *find_qos(const char *name)
     for (size_t i = 0; is_set(name) && i < json_array_size(qos_source.rows); i++)
         if (text_equal(tree_text(json_array_get(qos_source.rows, i), "name"), name))
             return json_array_get(qos_source.rows, i);
-    return NULL;
+    return nullptr;
 }
 
 /* An empty `user` finds the account's own association. */
 static const json_t *find_association(const struct sjob *job, const char *user,
                                       const char *partition)
 {
-    const json_t *general = NULL;
+    const json_t *general = nullptr;
     for (size_t i = 0; i < json_array_size(association_source.rows); i++) {
         const json_t *row = json_array_get(association_source.rows, i);
         if (!text_equal(tree_text(row, "account"), job->account) ||
@@ -134,7 +136,7 @@ static struct finding check_number(const struct sjob *job, const struct reason *
         return (struct finding){FOUND_CLOSED,
                                 pool_printf(&sentences, "%s lets no job run now.", title)};
     if (limit < 0 || reason->scope != LIMIT_WALL || (minutes && minutes <= limit))
-        return (struct finding){FOUND_WITHIN, NULL};
+        return (struct finding){FOUND_WITHIN, nullptr};
     return (struct finding){
         FOUND_EXCEEDED,
         pool_printf(&sentences, "%s allows a job %s, and it asks for %s.", title,
@@ -207,7 +209,7 @@ static struct finding check_tres(const struct sjob *job, const struct reason *re
                         scopes[reason->scope].whom, limit, unit,
                         counts_minutes(reason->scope) ? " times minutes" : "", asked)};
     }
-    return (struct finding){FOUND_WITHIN, NULL};
+    return (struct finding){FOUND_WITHIN, nullptr};
 }
 
 static struct finding check_pair(const struct sjob *job, const struct reason *reason,
@@ -215,12 +217,12 @@ static struct finding check_pair(const struct sjob *job, const struct reason *re
 {
     bool association = reason->of_association;
     const char *path = association ? scopes[reason->scope].association : scopes[reason->scope].qos;
-    struct finding finding = {path && (rows[0] || rows[1]) ? FOUND_WITHIN : FOUND_NOTHING, NULL};
+    struct finding finding = {path && (rows[0] || rows[1]) ? FOUND_WITHIN : FOUND_NOTHING, nullptr};
     double factor = association ? tree_real(qos, "limits/factor", 0) : 0;
     struct holder holder = {.usage_factor = tree_real(qos, "usage_factor", 1),
                             .limit_factor = factor > 0 ? factor : 1};
     for (int i = 0; i < 2 && finding.kind == FOUND_WITHIN; i++) {
-        holder.before = association ? NULL : holder.limit;
+        holder.before = association ? nullptr : holder.limit;
         holder.limit = tree_get(rows[i], path);
         holder.title = pool_printf(&sentences, "%s %s", association ? "Account" : "QOS",
                                    tree_text(rows[i], association ? "account" : "name"));
@@ -238,10 +240,10 @@ static struct finding check_pair(const struct sjob *job, const struct reason *re
 static struct finding check(const struct sjob *job, const struct reason *reason,
                             const struct partition *partition)
 {
-    const json_t *qos = find_qos(job->qos), *rows[2] = {NULL, NULL};
-    const json_t *partition_qos = partition ? find_qos(partition->qos) : NULL;
+    const json_t *qos = find_qos(job->qos), *rows[2] = {nullptr, nullptr};
+    const json_t *partition_qos = partition ? find_qos(partition->qos) : nullptr;
     if (!partition || !qos || (*partition->qos && !partition_qos))
-        return (struct finding){FOUND_NOTHING, NULL};
+        return (struct finding){FOUND_NOTHING, nullptr};
     if (!reason->of_association) {
         bool overrides = tree_has(qos, "flags", "OVERRIDE_PARTITION_QOS");
         rows[overrides] = partition_qos;
@@ -259,11 +261,11 @@ struct finding limits_check(const struct sjob *job, const struct reason *reason,
                             const struct partition *partition)
 {
     if (!is_checkable(reason) || qos_source.status == ACCOUNTING_NONE)
-        return (struct finding){FOUND_NOTHING, NULL};
+        return (struct finding){FOUND_NOTHING, nullptr};
     if (qos_source.status == ACCOUNTING_DOWN ||
         (reason->of_association && (association_source.status == ACCOUNTING_DOWN ||
                                     !list_has(buffer_text(&accounts), job->account))))
-        return (struct finding){FOUND_OUTAGE, NULL};
+        return (struct finding){FOUND_OUTAGE, nullptr};
 
     static struct buffer key;
     int64_t numbers[] = {

@@ -19,6 +19,6 @@ struct finding {
 
 /* Loads the limits that these jobs' reasons name, unless it has recent ones and not `afresh`. */
 void limits_begin(const struct joblist *list, const char *cluster, bool afresh);
-/* `partition` may be NULL. The text lasts until limits_begin. */
+/* `partition` may be nullptr. The text lasts until limits_begin. */
 struct finding limits_check(const struct sjob *job, const struct reason *reason,
                             const struct partition *partition);

@@ -22,7 +22,7 @@ bool list_take(const char **at, char *item, size_t size)
     return true;
 }
 
-/* Where the item that starts with `word` and then one of `ends` goes on, or NULL. */
+/* Where the item that starts with `word` and then one of `ends` goes on, or nullptr. */
 static const char *find_item(const char *list, const char *word, const char *ends)
 {
     size_t length = strlen(word);
@@ -31,7 +31,7 @@ static const char *find_item(const char *list, const char *word, const char *end
         if (strncmp(at, word, length) == 0 && strchr(ends, at[length]))
             return at + length;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool list_has(const char *list, const char *item)
@@ -50,7 +50,7 @@ int64_t tres_amount(const char *tres, const char *name)
         return whole;
     double amount = strtod(at + 1, &unit);
     const char *units = strcmp(name, "mem") == 0 ? "MGTP" : " KMGT";
-    for (const char *larger = *unit ? strchr(units, *unit) : NULL; larger && larger > units;)
+    for (const char *larger = *unit ? strchr(units, *unit) : nullptr; larger && larger > units;)
         amount *= 1024, larger--;
     return amount < 1e18 ? (int64_t)amount : 0;
 }
@@ -81,29 +81,29 @@ static const char *expand(struct walk *walk, const char *at, size_t length)
 {
     size_t plain = strcspn(at, ",[]");
     if (length + plain + DIGITS_MAX + 2 > sizeof(walk->name) || at[plain] == ']')
-        return NULL;
+        return nullptr;
     memcpy(walk->name + length, at, plain);
     length += plain;
     at += plain;
     if (*at != '[') {
         walk->name[length] = '\0';
         if (--walk->budget < 0)
-            return NULL;
+            return nullptr;
         if (length)
             walk->visit(walk->name, walk->context);
         return at;
     }
-    const char *close = strchr(at, ']'), *end = NULL;
+    const char *close = strchr(at, ']'), *end = nullptr;
     while (close && at < close) {
         long first, last;
         int width;
         at++;
         if (!read_span(&at, &first, &last, &width) || (*at != ',' && at != close))
-            return NULL;
+            return nullptr;
         for (long number = first; number <= last; number++) {
             int digits = snprintf(walk->name + length, DIGITS_MAX + 2, "%0*ld", width, number);
             if (!(end = expand(walk, close + 1, length + digits)))
-                return NULL;
+                return nullptr;
         }
     }
     return end;

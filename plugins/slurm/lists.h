@@ -1,7 +1,6 @@
-/* Slurm's ways of writing lists. NULL counts as an empty list. */
+/* Slurm's ways of writing lists. nullptr counts as an empty list. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -32,10 +32,10 @@ static bool answer_listed(const struct lookup *lookup, const struct job_why *why
         sought->family_listed = true;
         bool wanted = outcome_covers(sought, job);
         if (sjob_is_range(job)) {
-            struct taskset held = {0};
+            struct taskset held = {};
             bool whole = record_tasks(job, &held);
             wanted = sought->id.kind == ID_TASK    ? taskset_has(&held, sought->id.index)
-                     : sought->id.kind == ID_RANGE ? strstr(ref->facts.id, "[]") != NULL
+                     : sought->id.kind == ID_RANGE ? strstr(ref->facts.id, "[]") != nullptr
                                                    : wanted;
             taskset_subtract(&sought->tasks, &held);
             sought->range_cut = !whole && job->base == BASE_PENDING;
@@ -58,14 +58,14 @@ static bool answer_dropped(const struct sought *sought)
 {
     if (sought->id.kind != ID_RANGE || !sought->family_listed || sought->range_cut)
         return false;
-    struct taskset recent = {0};
+    struct taskset recent = {};
     cancels_recent_tasks(sought->id.family, sought->ref->facts.submitted, &recent);
     bool all = true;
     for (int64_t task = -1; all && (task = taskset_next(&sought->tasks, task + 1)) >= 0;)
         all = taskset_has(&recent, task);
     taskset_free(&recent);
     if (all)
-        outcome_send_dropped(sought, NULL);
+        outcome_send_dropped(sought, nullptr);
     return all;
 }
 
@@ -83,10 +83,10 @@ static void answer_purged(const struct controller *controller, struct sought *so
         ids[2 * i + 1] = own_id(&sought[i]);
     }
     /* Taken first: whatever had been sent by then is in the rows. */
-    struct pulse pulse = {0};
+    struct pulse pulse = {};
     struct error err;
     bool behind = transport_pulse(&pulse, &err) < 0 || pulse.unrecorded;
-    struct joblist rows = {0};
+    struct joblist rows = {};
     size_t asked = lookup_sort_ids(ids, 2 * count);
     enum accounting status = accounting_jobs(controller, ids, &asked, &rows);
     for (size_t i = 0; i < count; i++) {
@@ -141,8 +141,8 @@ static void answer_all(const struct controller *controller, const struct lookup 
 int look_jobs(const struct job_ref *refs, size_t count, struct error *err)
 {
     const struct controller *controller = transport_open(err);
-    struct lookup lookup = {0};
-    const struct job_why *whys = NULL;
+    struct lookup lookup = {};
+    const struct job_why *whys = nullptr;
     site_begin(true);
     if (controller && lookup_load(&lookup, refs, count, controller, err) == 0 &&
         (whys = judge_jobs(&lookup.list, controller, true, err)))

@@ -69,12 +69,12 @@ static int load_singly(struct lookup *lookup, const uint32_t *ids, size_t count)
 int lookup_load(struct lookup *lookup, const struct job_ref *refs, size_t count,
                 const struct controller *controller, struct error *err)
 {
-    *lookup = (struct lookup){0};
+    *lookup = (struct lookup){};
     uint32_t *ids = mem_alloc((count + 1) * sizeof(*ids));
     size_t id_count = 0;
     struct record_id id;
     for (size_t i = 0; i < count; i++)
-        if (record_parse(&refs[i].facts, &id, NULL))
+        if (record_parse(&refs[i].facts, &id, nullptr))
             ids[id_count++] = id.family;
     id_count = lookup_sort_ids(ids, id_count);
     int status;
@@ -95,7 +95,7 @@ void lookup_free(struct lookup *lookup)
 {
     joblist_free(&lookup->list);
     free(lookup->unread);
-    *lookup = (struct lookup){0};
+    *lookup = (struct lookup){};
 }
 
 bool lookup_was_read(const struct lookup *lookup, uint32_t family)
@@ -117,5 +117,5 @@ const struct sjob *lookup_family(const struct lookup *lookup, uint32_t family, s
     for (*count = 0; first + *count < lookup->list.count; ++*count)
         if (sjob_family(&jobs[first + *count]) != family)
             break;
-    return *count ? &jobs[first] : NULL;
+    return *count ? &jobs[first] : nullptr;
 }

@@ -76,7 +76,7 @@ static int64_t read_gres(char *item, const char **name)
         return 1;
     int64_t count = MIN(strtoll(last + 1, &unit, 10), INT32_MAX);
     const char *units = "KMG",
-               *larger = *unit ? strchr(units, toupper((unsigned char)*unit)) : NULL;
+               *larger = *unit ? strchr(units, toupper((unsigned char)*unit)) : nullptr;
     if (*unit && (!larger || unit[1]))
         return 1;
     *last = '\0';
@@ -156,7 +156,7 @@ void needs_complete(struct needs *needs)
     while (*at) {
         size_t length = strcspn(at, FEATURE_ENDS);
         if (length && at[length] == '*')
-            add_quota(needs, false, at, length, strtoll(at + length + 1, NULL, 10));
+            add_quota(needs, false, at, length, strtoll(at + length + 1, nullptr, 10));
         at += length + (at[length] != '\0');
     }
 }

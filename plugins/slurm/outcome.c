@@ -61,7 +61,7 @@ static void send_row(const struct sought *sought, const struct sjob *row, int64_
         facts.workdir = is_set(known->workdir) ? known->workdir : facts.workdir;
         facts.node_count = facts.node_count ? facts.node_count : known->node_count;
     }
-    plugin_job(&facts, &(struct job_why){0});
+    plugin_job(&facts, &(struct job_why){});
 }
 
 /* Takes the rows of one part, oldest first. */
@@ -81,15 +81,15 @@ static bool send_part(const struct sought *sought, const struct sjob *const *row
 
 void outcome_send_dropped(const struct sought *sought, const struct sjob *row)
 {
-    struct buffer tasks = {0};
+    struct buffer tasks = {};
     taskset_format(&sought->tasks, &tasks);
     struct job_facts facts = sought->ref->facts;
     facts.tasks = buffer_text(&tasks);
     facts.state = row ? record_state(row) : STATE_CANCELLED;
     facts.native_state = base_names[row ? row->base : BASE_CANCELLED];
     facts.ended = row ? row->ended : 0;
-    facts.cancelled_by = row ? row->cancelled_by : NULL;
-    plugin_job(&facts, &(struct job_why){0});
+    facts.cancelled_by = row ? row->cancelled_by : nullptr;
+    plugin_job(&facts, &(struct job_why){});
     buffer_free(&tasks);
 }
 
@@ -98,7 +98,7 @@ void outcome_send_dropped(const struct sought *sought, const struct sjob *row)
 static bool send_rowless(const struct sought *sought, const struct joblist *rows)
 {
     const struct job_facts *known = &sought->ref->facts;
-    const struct sjob *head = NULL;
+    const struct sjob *head = nullptr;
     for (const struct sjob *row = rows->jobs; row && row < rows->jobs + rows->count; row++)
         if (row->id == sought->id.family && row->array_id == row->id &&
             row->submitted == known->submitted && record_same_owner(known, row))
@@ -107,14 +107,14 @@ static bool send_rowless(const struct sought *sought, const struct joblist *rows
     if (!ended && !(head && sought->family_listed))
         return false;
     outcome_send_dropped(sought,
-                         ended && sjob_is_range(head) && strstr(known->id, "[]") ? head : NULL);
+                         ended && sjob_is_range(head) && strstr(known->id, "[]") ? head : nullptr);
     return true;
 }
 
 bool outcome_send(struct sought *sought, const struct joblist *rows, bool complete)
 {
     const struct job_ref *ref = sought->ref;
-    const struct sjob **mine = NULL;
+    const struct sjob **mine = nullptr;
     size_t count = 0;
     for (const struct sjob *row = rows->jobs; row && row < rows->jobs + rows->count; row++)
         if (outcome_covers(sought, row) && record_same_owner(&ref->facts, row) &&

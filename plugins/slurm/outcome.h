@@ -16,5 +16,5 @@ bool outcome_covers(const struct sought *sought, const struct sjob *job);
 /* Sends each ending that the rows prove, and returns whether nothing is left to say. `complete`
  * promises that no row is missing. */
 bool outcome_send(struct sought *sought, const struct joblist *rows, bool complete);
-/* Sends the remaining tasks as cancelled while pending. `row` may be NULL. */
+/* Sends the remaining tasks as cancelled while pending. `row` may be nullptr. */
 void outcome_send_dropped(const struct sought *sought, const struct sjob *row);

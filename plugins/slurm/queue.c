@@ -9,7 +9,7 @@
 
 /* Slurm changes some reasons without noting a change, so "no change" is believed only for a while,
  * and only where it saves something. */
-#define TRUST_FOR MINUTE
+constexpr int64_t TRUST_FOR = MINUTE;
 enum { TRUST_FROM = 1000 };
 
 static struct joblist list;

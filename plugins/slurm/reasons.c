@@ -186,7 +186,7 @@ static const char *tres_of(const char *name)
     for (size_t i = 0; i < COUNT(words); i++)
         if (strstr(name, words[i][0]))
             return words[i][1];
-    return NULL;
+    return nullptr;
 }
 
 static struct reason read_limit(const char *name)
@@ -226,7 +226,7 @@ void reasons_init(void (*visit)(const char *name))
 
 const struct reason *reason_find(const char *name)
 {
-    static const struct reason unknown = {"", UNKNOWN, LIMIT_OTHER, false, NULL};
+    static const struct reason unknown = {"", UNKNOWN, LIMIT_OTHER, false, nullptr};
     static const struct reason *last = &unknown;
     if (!name || !*name)
         name = "None";

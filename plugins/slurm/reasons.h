@@ -41,7 +41,7 @@ struct reason {
     enum verdict verdict;
     enum reason_kind kind;
     const char *evidence;
-    /* For REASON_LIMIT. `tres` is `cpu`, `gres` and so on, or NULL. */
+    /* For REASON_LIMIT. `tres` is `cpu`, `gres` and so on, or nullptr. */
     enum limit_scope scope;
     bool of_association;
     const char *tres;

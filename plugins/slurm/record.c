@@ -65,7 +65,7 @@ static bool write_tasks(struct buffer *out, const char *tasks)
 
 bool record_tasks(const struct sjob *job, struct taskset *tasks)
 {
-    struct buffer text = {0};
+    struct buffer text = {};
     bool whole = write_tasks(&text, job->tasks);
     whole = taskset_parse(tasks, buffer_text(&text)) && whole;
     buffer_free(&text);
@@ -86,7 +86,7 @@ static bool write_pattern(struct buffer *out, char letter, int width, const stru
                        : letter == 'u' ? record_user(job)
                        : letter == 'x' ? job->name
                        : letter == 's' ? "batch"
-                                       : NULL;
+                                       : nullptr;
     if (text) {
         buffer_puts(out, text);
         return true;
@@ -110,7 +110,7 @@ static const char *write_path(struct buffer *out, const char *pattern, const str
 {
     out->length = 0;
     if (*pattern != '/' && !is_set(job->workdir))
-        return NULL;
+        return nullptr;
     if (*pattern != '/') {
         buffer_puts(out, job->workdir);
         buffer_add(out, "/", out->data[out->length - 1] != '/');
@@ -129,7 +129,7 @@ static const char *write_path(struct buffer *out, const char *pattern, const str
             continue;
         }
         size_t digits = strspn(at + 1, "0123456789");
-        long width = digits ? MIN(strtol(at + 1, NULL, 10), WIDTH_MAX) : 0;
+        long width = digits ? MIN(strtol(at + 1, nullptr, 10), WIDTH_MAX) : 0;
         if (write_pattern(out, at[1 + digits], (int)width, job))
             at += 2 + digits;
         else
@@ -166,7 +166,7 @@ static void add_names(struct job_facts *facts, const struct sjob *job)
     if (sjob_is_range(job)) {
         buffer_puts(&id, "_[]");
         bool whole = write_tasks(&tasks, job->tasks);
-        facts->tasks = whole || facts->state == STATE_PENDING ? buffer_text(&tasks) : NULL;
+        facts->tasks = whole || facts->state == STATE_PENDING ? buffer_text(&tasks) : nullptr;
         if (!whole && facts->state == STATE_PENDING)
             facts->protected = "slurmrestd cuts its list of tasks short; start that with "
                                "SLURM_BITSTR_LEN=0";
@@ -199,7 +199,7 @@ struct job_facts record_facts(const struct sjob *job)
         .qos = job->qos,
         .name = job->name,
         .workdir = job->workdir,
-        .cancelled_by = state == STATE_CANCELLED ? job->cancelled_by : NULL,
+        .cancelled_by = state == STATE_CANCELLED ? job->cancelled_by : nullptr,
         .attempt = job->restarts + 1,
         .submitted = job->submitted,
         .ended = state_is_final(state) ? job->ended : 0,

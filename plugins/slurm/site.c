@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define LAYOUT_KEEPS (5 * MINUTE)
+constexpr int64_t LAYOUT_KEEPS = 5 * MINUTE;
 enum { LAYOUT_ROUNDS = 20 };
 
 struct partition_entry {
@@ -32,10 +32,10 @@ static void drop_index(void)
         free(members->has);
         free(members->counts);
         free(members->faulty);
-        *members = (struct members){0};
+        *members = (struct members){};
     }
     free(shapes);
-    shapes = NULL;
+    shapes = nullptr;
     shape_count = 0;
     indexed = false;
 }
@@ -44,7 +44,7 @@ void site_clear_nodes(void)
 {
     drop_index();
     free(nodes);
-    nodes = NULL;
+    nodes = nullptr;
     node_count = 0;
     pool_clear(&node_text);
     pool_clear(&node_indexes);
@@ -76,8 +76,8 @@ void site_clear_layout(void)
     drop_index();
     free(partitions);
     free(reservations);
-    partitions = NULL;
-    reservations = NULL;
+    partitions = nullptr;
+    reservations = nullptr;
     partition_count = reservation_count = 0;
     pool_clear(&layout_text);
     pool_clear(&partition_indexes);
@@ -147,13 +147,13 @@ const char *site_warning(void)
 {
     return nodes_hidden || layout_hidden ? "Slurm does not show its nodes or partitions to this "
                                            "user, as with PrivateData, so no job is judged by them."
-                                         : NULL;
+                                         : nullptr;
 }
 
 const struct partition *site_partition(const char *name)
 {
     size_t place = *index_slot(&partition_indexes, name);
-    return place ? &partitions[place - 1].partition : NULL;
+    return place ? &partitions[place - 1].partition : nullptr;
 }
 
 const struct reservation *site_reservation(const char *name)
@@ -161,7 +161,7 @@ const struct reservation *site_reservation(const char *name)
     for (size_t i = 0; i < reservation_count; i++)
         if (text_equal(reservations[i].name, name))
             return &reservations[i];
-    return NULL;
+    return nullptr;
 }
 
 long site_node_index(const char *name)
@@ -173,7 +173,7 @@ static void reserve_node(const char *name, void *context)
 {
     const struct reservation *reservation = context;
     long index = site_node_index(name);
-    struct shape *shape = index < 0 ? NULL : &nodes[index].shape;
+    struct shape *shape = index < 0 ? nullptr : &nodes[index].shape;
     if (shape && shape->flags &&
         (!shape->reservation || reservation->start < shape->reservation->start))
         shape->reservation = reservation;
@@ -185,11 +185,11 @@ static void build_index(void)
         return;
     indexed = true;
     for (size_t i = 0; i < node_count; i++)
-        nodes[i].shape.reservation = NULL;
+        nodes[i].shape.reservation = nullptr;
     for (size_t i = 0; i < reservation_count; i++)
-        if (reservations[i].end > time(NULL))
+        if (reservations[i].end > time(nullptr))
             hosts_visit(reservations[i].nodes, reserve_node, &reservations[i]);
-    struct pool seen = {0};
+    struct pool seen = {};
     for (size_t i = 0; i < node_count; i++) {
         size_t *place = pool_record(&seen, &nodes[i].shape, sizeof(struct shape), sizeof(size_t));
         if (!*place) {

@@ -4,7 +4,6 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -61,7 +60,7 @@ void site_begin(bool afresh);
  * if anything may have changed. */
 int site_load(bool layout, struct error *err);
 bool site_layout_is_fresh(void);
-/* A sentence if Slurm hides its nodes or partitions from the plugin, or NULL. */
+/* A sentence if Slurm hides its nodes or partitions from the plugin, or nullptr. */
 const char *site_warning(void);
 
 const struct partition *site_partition(const char *name);

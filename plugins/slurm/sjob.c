@@ -8,7 +8,7 @@
 
 const char *const base_names[] = {
     "PENDING",   "RUNNING",   "SUSPENDED", "COMPLETED", "CANCELLED",     "FAILED", "TIMEOUT",
-    "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY", NULL};
+    "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY", nullptr};
 
 /* Old API versions give a flag in place of the base state, which it then implies. */
 static const struct {
@@ -82,7 +82,7 @@ void joblist_clear(struct joblist *list)
     for (size_t i = 0; i < list->reply_count; i++)
         list->free_reply(list->replies[i]);
     free(list->replies);
-    list->replies = NULL;
+    list->replies = nullptr;
     list->count = list->reply_count = 0;
     pool_clear(&list->pool);
 }
@@ -91,5 +91,5 @@ void joblist_free(struct joblist *list)
 {
     joblist_clear(list);
     free(list->jobs);
-    *list = (struct joblist){0};
+    *list = (struct joblist){};
 }

@@ -21,7 +21,7 @@ enum base_state {
     BASE_UNKNOWN,
 };
 
-/* Indexed by the enum, and NULL-terminated before BASE_UNKNOWN. */
+/* Indexed by the enum, and nullptr-terminated before BASE_UNKNOWN. */
 extern const char *const base_names[];
 
 enum {
@@ -37,7 +37,7 @@ enum {
     MARK_OWN_MEMORY = 1 << 9, /* the memory was asked for, and is no partition's default */
 };
 
-/* Unset text is NULL or "". Unset numbers are 0, but -1 for `uid`, `task` and `exit_code`. */
+/* Unset text is nullptr or "". Unset numbers are 0, but -1 for `uid`, `task` and `exit_code`. */
 struct sjob {
     uint32_t id, array_id, het_id, het_offset;
     int32_t task, exit_code;

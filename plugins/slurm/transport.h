@@ -18,7 +18,8 @@ struct controller {
 
 extern const char *const transport_options[];
 int transport_hello(struct error *err);
-/* Comes before every call below, and costs nothing while what it has is recent. NULL on failure. */
+/* Comes before every call below, and costs nothing while what it has is recent. nullptr on failure.
+ */
 const struct controller *transport_open(struct error *err);
 
 enum { LOAD_SAME, LOAD_NEW, LOAD_DENIED };
@@ -63,7 +64,7 @@ struct target {
 static inline void target_refuse(struct target *target, int code, const char *text)
 {
     target->code = code;
-    mem_replace(&target->refusal, code ? text : NULL);
+    mem_replace(&target->refusal, code ? text : nullptr);
 }
 
 /* Moves a pending job's begin time. A code does not prove that it stayed as it was. */

@@ -6,13 +6,13 @@
 
 enum { KEY_SIZE = 64 };
 
-/* Copies the path's first key, and returns the rest, or NULL if it is the last. */
+/* Copies the path's first key, and returns the rest, or nullptr if it is the last. */
 static const char *take_key(const char *path, char key[KEY_SIZE])
 {
     const char *slash = strchr(path, '/');
     if (slash)
         snprintf(key, KEY_SIZE, "%.*s", (int)(slash - path), path);
-    return slash ? slash + 1 : NULL;
+    return slash ? slash + 1 : nullptr;
 }
 
 const json_t *tree_get(const json_t *tree, const char *path)

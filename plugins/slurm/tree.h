@@ -2,7 +2,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 const json_t *tree_get(const json_t *tree, const char *path);
@@ -11,7 +10,7 @@ const char *tree_text(const json_t *tree, const char *path);
 /* A bare number or `{set, infinite, number}`; `unset` where it is absent, negative or infinite. */
 double tree_real(const json_t *tree, const char *path, double unset);
 int64_t tree_number(const json_t *tree, const char *path, int64_t unset);
-/* The words of a value that is one string or an array of them; NULL past the last. */
+/* The words of a value that is one string or an array of them; nullptr past the last. */
 const char *tree_word(const json_t *tree, const char *path, size_t index);
 /* Whether one of those words is `word`, in either case. */
 bool tree_has(const json_t *tree, const char *path, const char *word);

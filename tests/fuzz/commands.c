@@ -9,21 +9,19 @@
 enum { NOW = 1700000000 };
 
 /* The kit's own would gather the codes anew for every input. */
-void plugin_reason(const char *code)
+void plugin_reason(const char *)
 {
-    (void)code;
 }
 
-int plugin_blame(const char *option)
+int plugin_blame(const char *)
 {
-    (void)option;
     return -1;
 }
 
 static FILE *open_output(const struct reason *reasons, char *text, size_t length)
 {
     struct error err;
-    REQUIRE(reasons_setup("the scheduler", reasons, NULL, &err) == 0);
+    REQUIRE(reasons_setup("the scheduler", reasons, nullptr, &err) == 0);
     FILE *output = fmemopen(text, length, "r");
     REQUIRE(output);
     return output;
@@ -39,9 +37,8 @@ static int take_record(void *context, struct record *record, struct error *err)
     return 0;
 }
 
-static int take_reasons(void *context, struct record *record, struct error *err)
+static int take_reasons(void *, struct record *record, struct error *)
 {
-    (void)context, (void)err;
     struct judgement judgement;
     reasons_judge(record_get(record, FIELD_PEND_REASON), &judgement);
     REQUIRE(judgement.why.verdict != VERDICT_NONE);
@@ -59,7 +56,7 @@ static void bjobs_json(char *text, size_t length)
     FILE *output = open_output(lsf_reasons, text, length);
     struct json_outline outline;
     struct error err = {""};
-    REQUIRE(parse_json(output, take_record, NULL, &outline, &err) == 0 || *err.text);
+    REQUIRE(parse_json(output, take_record, nullptr, &outline, &err) == 0 || *err.text);
     fclose(output);
 }
 
@@ -67,7 +64,7 @@ static void bhist(char *text, size_t length)
 {
     FILE *output = open_output(lsf_reasons, text, length);
     struct error err;
-    REQUIRE(parse_long(output, take_record, NULL, &err) == 0);
+    REQUIRE(parse_long(output, take_record, nullptr, &err) == 0);
     fclose(output);
 }
 
@@ -75,7 +72,7 @@ static void bjobs_pending(char *text, size_t length)
 {
     FILE *output = open_output(lsf_reasons, text, length);
     struct error err;
-    REQUIRE(parse_pending(output, take_reasons, NULL, &err) == 0);
+    REQUIRE(parse_pending(output, take_reasons, nullptr, &err) == 0);
     fclose(output);
 }
 
@@ -84,7 +81,7 @@ static void llq(char *text, size_t length)
     FILE *output = open_output(loadleveler_reasons, text, length);
     struct outline outline;
     struct error err;
-    REQUIRE(parse_steps(output, take_step, NULL, &outline, &err) == 0);
+    REQUIRE(parse_steps(output, take_step, nullptr, &outline, &err) == 0);
     fclose(output);
 }
 
@@ -95,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {"bhist -l", bhist},
         {"bjobs -p0", bjobs_pending},
         {"llq -l", llq},
-        {0},
+        {},
     };
     fuzz_dispatch(parsers, data, size);
     return 0;

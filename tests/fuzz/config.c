@@ -17,11 +17,11 @@ static void judge_newcomer(const struct config *config)
     const struct job_facts *facts = job_facts_copy(
         &(struct job_facts){.id = "1", .user = "ci", .queue = "main,debug", .name = "rfm_1"});
     struct plan plan;
-    struct clocks clocks = {0};
+    struct clocks clocks = {};
     struct ruling rulings[SLOT_COUNT];
     plan_make(&plan, config->policies, config->policy_count, config->clusters[0].name, facts);
     clocks_advance(&clocks, &(struct change){0, "Priority", 1, STATE_PENDING, VERDICT_DOOMED, 0});
-    struct subject subject = {.clocks = &clocks, .outages = &(struct outages){0}, .plan = &plan};
+    struct subject subject = {.clocks = &clocks, .outages = &(struct outages){}, .plan = &plan};
     for (size_t i = rules_judge(&subject, rulings); i-- > 0;)
         REQUIRE(!rulings[i].due && rulings[i].action <= ACTION_REQUEUE);
     job_facts_release(facts);
@@ -33,7 +33,7 @@ static void configuration(char *text, size_t length)
     struct config *config = config_parse("qwarden.yaml", text, length, &err);
     REQUIRE(config || *err.text);
     for (size_t i = 0; config && i < config->cluster_count; i++) {
-        json_t *hello = json_loads(config->clusters[i].hello, 0, NULL);
+        json_t *hello = json_loads(config->clusters[i].hello, 0, nullptr);
         REQUIRE(hello && config->clusters[i].poll > 0 && config->clusters[i].timeout > 0);
         json_decref(hello);
     }
@@ -42,9 +42,8 @@ static void configuration(char *text, size_t length)
     config_free(config);
 }
 
-static void duration(char *text, size_t length)
+static void duration(char *text, size_t)
 {
-    (void)length;
     struct error err = {""};
     int64_t read, shown;
     if (duration_parse(text, &read, &err) < 0) {
@@ -56,11 +55,10 @@ static void duration(char *text, size_t length)
     REQUIRE(llabs(shown - read) <= read / 10);
 }
 
-static void tasks(char *text, size_t length)
+static void tasks(char *text, size_t)
 {
-    (void)length;
-    struct taskset read = {0}, again = {0};
-    struct buffer shown = {0};
+    struct taskset read = {}, again = {};
+    struct buffer shown = {};
     if (taskset_parse(&read, text)) {
         taskset_format(&read, &shown);
         REQUIRE(taskset_parse(&again, buffer_text(&shown)));
@@ -72,13 +70,12 @@ static void tasks(char *text, size_t length)
     buffer_free(&shown);
 }
 
-static void name(char *text, size_t length)
+static void name(char *text, size_t)
 {
-    (void)length;
-    struct buffer json = {0}, repaired = {0}, plain = {0};
-    emit_text(&json, NULL, text);
+    struct buffer json = {}, repaired = {}, plain = {};
+    emit_text(&json, nullptr, text);
     text_repair(&repaired, text, strlen(text));
-    json_t *read = json_loadb(json.data, json.length, JSON_DECODE_ANY, NULL);
+    json_t *read = json_loadb(json.data, json.length, JSON_DECODE_ANY, nullptr);
     REQUIRE(read && text_equal(json_string_value(read), buffer_text(&repaired)));
     text_plain(&plain, text);
     for (size_t i = 0; i < plain.length; i++)
@@ -92,7 +89,7 @@ static void name(char *text, size_t length)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct fuzz_parser parsers[] = {
-        {"# yaml", configuration}, {"duration", duration}, {"tasks", tasks}, {"name", name}, {0},
+        {"# yaml", configuration}, {"duration", duration}, {"tasks", tasks}, {"name", name}, {},
     };
     fuzz_dispatch(parsers, data, size);
     return 0;

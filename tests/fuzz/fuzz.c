@@ -27,15 +27,14 @@ void fuzz_dispatch(const struct fuzz_parser *parsers, const uint8_t *data, size_
     }
 }
 
-void fuzz_check_job(void *context, const struct job_facts *facts, const struct job_why *why)
+void fuzz_check_job(void *, const struct job_facts *facts, const struct job_why *why)
 {
-    (void)context;
-    struct buffer line = {0};
-    emit_object(&line, NULL);
+    struct buffer line = {};
+    emit_object(&line, nullptr);
     job_facts_emit(&line, facts);
     job_why_emit(&line, why);
     emit_object_end(&line);
-    json_t *record = json_loadb(line.data, line.length, JSON_REJECT_DUPLICATES, NULL);
+    json_t *record = json_loadb(line.data, line.length, JSON_REJECT_DUPLICATES, nullptr);
     struct job_facts got;
     struct job_why got_why;
     struct error err;
@@ -48,9 +47,8 @@ void fuzz_check_job(void *context, const struct job_facts *facts, const struct j
 
 static char *folder;
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)kind, (void)place;
     return remove(path);
 }
 
@@ -61,7 +59,6 @@ static void remove_folder(void)
 
 char *fuzz_path(const char *name)
 {
-
     if (!folder) {
         folder = mem_printf("%s/qwarden-fuzz-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
         REQUIRE(mkdtemp(folder));

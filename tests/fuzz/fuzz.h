@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Ends the process, as a finding, unless the property holds. */
 #define REQUIRE(property) ((property) ? (void)0 : fuzz_fail(#property, __FILE__, __LINE__))
-void fuzz_fail(const char *property, const char *file, int line) __attribute__((noreturn));
+[[noreturn]] void fuzz_fail(const char *property, const char *file, int line);
 
 /* An input whose first line names the parser that is to read the rest. */
 struct fuzz_parser {

@@ -10,12 +10,11 @@ targets=("${@:2}")
 [[ -x configure ]] || autoreconf -i
 mkdir -p build-fuzz
 cd build-fuzz
-[[ -f Makefile ]] || ../configure -q CC=clang \
+[[ -f Makefile ]] || ../configure -q CC=clang-22 \
     CFLAGS="-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 
 status=0
 for target in "${targets[@]}"; do
-    make -s daemon/store/migrations.inc >/dev/null
     make -s -j"$(nproc)" AM_LDFLAGS=-fsanitize=fuzzer "tests/fuzz/$target" >/dev/null
     mkdir -p "corpus/$target" findings
     # Leaks are looked for at the end: a search after each input would take most of the time.

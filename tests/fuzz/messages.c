@@ -21,23 +21,20 @@ static const char wipe[] =
 static struct config *config;
 static struct store *store;
 
-void outside_ask(struct cluster *cluster, const char *request)
+void outside_ask(struct cluster *, const char *request)
 {
-    (void)cluster;
-    json_t *json = json_loads(request, JSON_REJECT_DUPLICATES, NULL);
+    json_t *json = json_loads(request, JSON_REJECT_DUPLICATES, nullptr);
     const json_t *jobs = json_object_get(json, "jobs");
     REQUIRE(json && (!jobs || json_array_size(jobs)));
     json_decref(json);
 }
 
-void outside_saved(struct cluster *cluster)
+void outside_saved(struct cluster *)
 {
-    (void)cluster;
 }
 
-void outside_idle(struct cluster *cluster)
+void outside_idle(struct cluster *)
 {
-    (void)cluster;
 }
 
 void output_read(struct cluster *cluster)
@@ -70,14 +67,14 @@ static struct engine *start(void)
         store = disk_open(path);
         free(path);
     }
-    struct engine *engine = config ? engine_new(config, store, 0, &err) : NULL;
+    struct engine *engine = config ? engine_new(config, store, 0, &err) : nullptr;
     REQUIRE(engine);
     return engine;
 }
 
 static void watch_job(struct engine *engine, const char *id)
 {
-    struct watch *watch = watch_load("{\"max_pending\":\"1m\"}", NULL);
+    struct watch *watch = watch_load("{\"max_pending\":\"1m\"}", nullptr);
     wishes_place(engine, &(struct wisher){0, "root", id, engine->clusters}, watch);
     watch_release(watch);
 }

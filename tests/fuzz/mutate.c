@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size) __attribute__((weak));
+[[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
 
 enum piece { LINE, MEMBER, VALUE, PIECES };
@@ -51,11 +51,11 @@ static struct span find(const char *text, size_t size, enum piece piece, unsigne
         return (struct span){at, length + (text[at + length] != '\0')};
     }
     const char *first = strstr(text + at, piece == MEMBER ? ",\"" : "\":");
-    const char *value = first ? strstr(first, "\":") : NULL;
+    const char *value = first ? strstr(first, "\":") : nullptr;
     if (!value || strchr("[{", value[2]))
         return (struct span){0, 0};
     value += 2;
-    const char *close = *value == '"' ? strchr(value + 1, '"') : NULL;
+    const char *close = *value == '"' ? strchr(value + 1, '"') : nullptr;
     const char *end = close ? close + 1 : value + strcspn(value, ",]}");
     first = piece == MEMBER ? first : value;
     return (struct span){first - text, end - first};
@@ -69,7 +69,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     enum piece piece = rand_r(&seed) % PIECES;
     struct span from = find(text, size, piece, &seed), to = find(text, size, piece, &seed);
     int choice = rand_r(&seed) % 3;
-    struct buffer out = {0};
+    struct buffer out = {};
     buffer_add(&out, text, to.at);
     if (piece == VALUE && choice == 0)
         buffer_puts(&out, values[rand_r(&seed) % COUNT(values)]);

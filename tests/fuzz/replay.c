@@ -7,7 +7,7 @@ int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
         FILE *file = fopen(argv[i], "re");
-        struct buffer input = {0};
+        struct buffer input = {};
         char block[4096];
         REQUIRE(file);
         for (size_t size; (size = fread(block, 1, sizeof(block), file));)

@@ -45,13 +45,13 @@ static void *serve(void *file)
 {
     REQUIRE(warden_run(file, false) == 0);
     free(file);
-    return NULL;
+    return nullptr;
 }
 
 static void stop(void)
 {
     raise(SIGTERM);
-    pthread_join(warden, NULL);
+    pthread_join(warden, nullptr);
 }
 
 /* False if nothing listens. A request that waits is ended by the shutdown. */
@@ -70,7 +70,7 @@ static bool exchange(const void *request, size_t size, struct buffer *reply)
 static bool lists_jobs(void)
 {
     static const char request[] = "GET /v1/jobs?id=1 HTTP/1.0\r\n\r\n";
-    struct buffer reply = {0};
+    struct buffer reply = {};
     bool listed =
         exchange(request, strlen(request), &reply) && strstr(buffer_text(&reply), "\"blocked\"");
     buffer_free(&reply);
@@ -86,7 +86,7 @@ static void start(void)
     snprintf(address.sun_path, sizeof(address.sun_path), "%s.sock", base);
     log_threshold = LEVEL_ERROR;
     signal(SIGPIPE, SIG_IGN);
-    REQUIRE(pthread_create(&warden, NULL, serve, write_file("qwarden.yaml", config)) == 0);
+    REQUIRE(pthread_create(&warden, nullptr, serve, write_file("qwarden.yaml", config)) == 0);
     while (!lists_jobs())
         usleep(10000);
     atexit(stop);
@@ -101,7 +101,7 @@ static void check_reply(const char *reply)
     const char *body = strstr(reply, "\r\n\r\n"), *type = strstr(reply, "application/json\r");
     if (!body || !type || type > body || body[4] != '{')
         return;
-    json_t *json = json_loads(body + 4, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, NULL);
+    json_t *json = json_loads(body + 4, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, nullptr);
     REQUIRE(json);
     REQUIRE(strchr(reply, ' ')[1] == '2' || json_string_length(json_object_get(json, "error")));
     json_decref(json);
@@ -110,7 +110,7 @@ static void check_reply(const char *reply)
 /* A body is given its length, which a mutation would seldom get right. */
 static void frame(struct buffer *request, const uint8_t *data, size_t size)
 {
-    const uint8_t *blank = size ? memmem(data, size, "\n\n", 2) : NULL;
+    const uint8_t *blank = size ? memmem(data, size, "\n\n", 2) : nullptr;
     size_t head = blank ? (size_t)(blank - data) + 1 : size, body = blank ? size - head - 1 : 0;
     buffer_add(request, data, head);
     if (body)
@@ -121,7 +121,7 @@ static void frame(struct buffer *request, const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct buffer request = {0}, reply = {0};
+    struct buffer request = {}, reply = {};
     if (!*address.sun_path)
         start();
     frame(&request, data, size);

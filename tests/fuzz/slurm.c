@@ -16,15 +16,13 @@
 
 static const char *replies;
 
-int http_configure(struct error *err)
+int http_configure(struct error *)
 {
-    (void)err;
     return 0;
 }
 
-int http_renew(struct error *err)
+int http_renew(struct error *)
 {
-    (void)err;
     return 0;
 }
 
@@ -56,11 +54,11 @@ int http_call(const struct request *request, struct response *response, struct e
     bool accounting = strstr(request->path, "/slurmdb/");
     char *head = mem_printf("\n%s%s ", accounting ? "db-" : "", key);
     const char *text = strstr(replies, head);
-    text = text ? text + strlen(head) : NULL;
+    text = text ? text + strlen(head) : nullptr;
     free(head);
     *response = (struct response){
         .status = 200,
-        .tree = text ? read_reply(request->listing, text, strcspn(text, "\n")) : NULL};
+        .tree = text ? read_reply(request->listing, text, strcspn(text, "\n")) : nullptr};
     if (!text || accounting) {
         json_decref(response->tree);
         response->tree = json_pack("{s[]}", key);
@@ -68,31 +66,29 @@ int http_call(const struct request *request, struct response *response, struct e
     return response->tree ? 0 : error_set(err, "the reply is broken");
 }
 
-static void pass_over(const char *reason)
+static void pass_over(const char *)
 {
-    (void)reason;
 }
 
 static void check_jobs(const struct joblist *list, const struct job_why *whys)
 {
     for (size_t i = 0; i < list->count; i++) {
         struct job_facts facts = record_facts(&list->jobs[i]);
-        struct job_why why = whys ? whys[i] : (struct job_why){0};
+        struct job_why why = whys ? whys[i] : (struct job_why){};
         struct record_id id;
-        fuzz_check_job(NULL, &facts, &why);
+        fuzz_check_job(nullptr, &facts, &why);
         REQUIRE(why.verdict < VERDICT_BLOCKED || is_set(why.evidence));
         /* What is cancelled by this id must be the job that it was made for. */
-        REQUIRE(!record_parse(&facts, &id, NULL) || id.family == sjob_family(&list->jobs[i]));
+        REQUIRE(!record_parse(&facts, &id, nullptr) || id.family == sjob_family(&list->jobs[i]));
     }
 }
 
-static void slurmrestd(char *text, size_t length)
+static void slurmrestd(char *text, size_t)
 {
-    static const char *const everyone[] = {NULL};
-    static const struct plugin_config config = {"c", true, 600, everyone, NULL};
-    struct joblist list = {0};
+    static const char *const everyone[] = {nullptr};
+    static const struct plugin_config config = {"c", true, 600, everyone, nullptr};
+    struct joblist list = {};
     struct error err;
-    (void)length;
     if (!call_config()) {
         call_configure(&config);
         reasons_init(pass_over);
@@ -113,22 +109,19 @@ static void slurmrestd(char *text, size_t length)
     free(lines);
 }
 
-static void check_host(const char *name, void *context)
+static void check_host(const char *name, void *)
 {
-    (void)context;
     REQUIRE(*name && !strpbrk(name, "[],"));
 }
 
-static void hosts(char *text, size_t length)
+static void hosts(char *text, size_t)
 {
-    (void)length;
-    hosts_visit(text, check_host, NULL);
+    hosts_visit(text, check_host, nullptr);
 }
 
 /* A constraint, then a node's features. One more feature must never rule a node out. */
-static void features(char *text, size_t length)
+static void features(char *text, size_t)
 {
-    (void)length;
     const char *constraint = strsep(&text, "\n");
     char *more = mem_printf("%s,extra", text ? text : "");
     REQUIRE(!features_allow(constraint, text ? text : "") || features_allow(constraint, more));
@@ -138,7 +131,7 @@ static void features(char *text, size_t length)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct fuzz_parser parsers[] = {
-        {"slurmrestd", slurmrestd}, {"hosts", hosts}, {"features", features}, {0}};
+        {"slurmrestd", slurmrestd}, {"hosts", hosts}, {"features", features}, {}};
     fuzz_dispatch(parsers, data, size);
     return 0;
 }

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import time
 from pathlib import Path
 from typing import Any
 
 from harness.daemon import BUILD, Daemon
 from harness.fake import Fake
+from harness.programs import make
 from harness.slurm_host import until
 
 FATAL = "MUSPI_GIBarrierPollWithTimeout failed"
@@ -43,9 +43,7 @@ def shimmed(folder: Path) -> dict[str, str]:
     """The environment of a daemon whose reader meets the faults of tests/tools/bad-files.c."""
     real, libexec = BUILD / "install/libexec/qwarden", folder / "libexec"
     libexec.mkdir()
-    source = Path(__file__).parents[1] / "tools/bad-files.c"
-    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", libexec / "bad.so", source],
-                   check=True)
+    shutil.copy(make("tests/tools/bad-files.so"), libexec / "bad.so")
     shutil.copy(real / "reader", libexec / "real")
     (libexec / "reader").write_text(
         f"#!/bin/sh\nexport LD_PRELOAD={libexec}/bad.so ASAN_OPTIONS=verify_asan_link_order=0\n"

@@ -14,14 +14,14 @@ static struct kill {
     int64_t seq;
     const struct part *part;
     unsigned tasks;
-} * kills;
+} *kills;
 static size_t kill_count;
 
 static sqlite3_stmt *prepare(sqlite3_stmt **kept, const char *sql)
 {
     if (!db)
-        sqlite3_open_v2(run.database, &db, SQLITE_OPEN_READONLY, NULL);
-    if (!*kept && sqlite3_prepare_v2(db, sql, -1, kept, NULL) != SQLITE_OK) {
+        sqlite3_open_v2(run.database, &db, SQLITE_OPEN_READONLY, nullptr);
+    if (!*kept && sqlite3_prepare_v2(db, sql, -1, kept, nullptr) != SQLITE_OK) {
         fprintf(stderr, "%s: %s\n", sql, sqlite3_errmsg(db));
         abort();
     }
@@ -110,7 +110,7 @@ static void check_kill(const struct kill *kill)
     bool recorded = false;
     while (next_row(row)) {
         const char *open = strchr(TEXT(0), '[');
-        char *tasks = open ? mem_printf("%.*s", (int)strcspn(open + 1, "]"), open + 1) : NULL;
+        char *tasks = open ? mem_printf("%.*s", (int)strcspn(open + 1, "]"), open + 1) : nullptr;
         recorded =
             tasks ? !(kill->tasks & ~scheduler_tasks(tasks)) : text_equal(TEXT(0), kill->part->id);
         free(tasks);

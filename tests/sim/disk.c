@@ -12,7 +12,7 @@ struct disk disk;
 
 static struct undo {
     int64_t *field, value;
-} * undos;
+} *undos;
 static size_t undo_count;
 
 /* The store has one transaction under way at most, and nothing here reads through it. */
@@ -40,9 +40,8 @@ void disk_set(int64_t *field, int64_t value)
     *field = value;
 }
 
-static int on_commit(void *arg)
+static int on_commit(void *)
 {
-    (void)arg;
     bool refuse = machine_now() < disk.failing_until;
     disk.refusals += refuse;
     return refuse;
@@ -52,7 +51,7 @@ static void commit(void)
 {
     int64_t refusals = disk.refusals;
     task.work(task.arg, 0);
-    task.work = NULL;
+    task.work = nullptr;
     if (disk.refusals != refusals)
         return;
     if (db_error(writer))
@@ -65,7 +64,7 @@ static void commit(void)
 static void acknowledge(void)
 {
     void (*done)(void *arg) = task.done;
-    task.done = NULL;
+    task.done = nullptr;
     done(task.arg);
 }
 
@@ -92,10 +91,9 @@ struct workers *workers_new(size_t threads)
     return mem_alloc(threads);
 }
 
-void workers_run(struct workers *workers, void (*work)(void *arg, size_t thread),
-                 void (*done)(void *arg), void *arg)
+void workers_run(struct workers *, void (*work)(void *arg, size_t thread), void (*done)(void *arg),
+                 void *arg)
 {
-    (void)workers;
     if (task.done)
         give_up("it started two tasks at once");
     task.work = work;
@@ -147,7 +145,7 @@ struct store *disk_open(const char *path)
     if (!store)
         give_up(err.text);
     writer = store_db(store);
-    sqlite3_commit_hook(db_handle(writer), on_commit, NULL);
+    sqlite3_commit_hook(db_handle(writer), on_commit, nullptr);
     db_script(writer, "PRAGMA synchronous = OFF; PRAGMA cache_size = -32768");
     return store;
 }

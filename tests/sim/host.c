@@ -34,7 +34,7 @@ static void judge(void)
 {
     struct job *job;
     JOBS_EACH (job, running)
-        job->output = job->facts->state == STATE_RUNNING ? (struct output *)job : NULL;
+        job->output = job->facts->state == STATE_RUNNING ? (struct output *)job : nullptr;
     if (!running->error)
         oracle_round();
     cycle_output_read(running);
@@ -137,7 +137,7 @@ void host_stop(bool crash)
         plugin_kill();
     else
         host_lose_plugin();
-    running = NULL;
+    running = nullptr;
     cycle_timer.set = read_timer.set = post_timer.set = false;
     disk_close(engine->store, crash);
     engine_free(engine);

@@ -3,7 +3,7 @@
 
 #include "tests/sim/scheduler.h"
 
-/* The one cluster, or NULL while the daemon is down. */
+/* The one cluster, or nullptr while the daemon is down. */
 struct cluster *host_cluster(void);
 
 void host_start(void);

@@ -46,7 +46,7 @@ void timer_after(struct timer *timer, int64_t delay)
 
 bool machine_turn(void)
 {
-    struct timer *first = NULL;
+    struct timer *first = nullptr;
     for (size_t i = 0; i < timer_count; i++)
         if (timers[i]->set && (!first || timers[i]->at < first->at))
             first = timers[i];

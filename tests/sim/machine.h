@@ -3,8 +3,6 @@
 
 #include "common/duration.h"
 
-#include <stdbool.h>
-
 /* Start with {.fire = function}, in static storage. */
 struct timer {
     void (*fire)(void);

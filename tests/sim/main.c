@@ -103,8 +103,8 @@ int main(int argc, char **argv)
     }
     run.traced = argv[5];
     log_threshold = 0;
-    run.tally =
-        mmap(NULL, sizeof(*run.tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    run.tally = mmap(nullptr, sizeof(*run.tally), PROT_READ | PROT_WRITE,
+                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (run.seed = first; run.seed < (uint64_t)(first + seeds); run.seed++)
         failed += !run_apart(argv[1], jobs);
 

@@ -9,20 +9,20 @@
 enum { TRIES = 3, SLACK_ROUNDS = 12 };
 
 struct brakes brakes;
-const char *const order_names[] = {"cancel", "requeue", "signal", NULL};
+const char *const order_names[] = {"cancel", "requeue", "signal", nullptr};
 
 /* Numbered from 1. */
 static struct warning {
     char *receipt;
     int64_t arrives, delivered;
     int64_t queued; /* as far as the daemon knows */
-} * *warnings;
+} **warnings;
 static size_t warning_count;
 
 static struct sent {
     const struct submission *whole;
     int64_t clock;
-} * sent[POLICY_COUNT];
+} *sent[POLICY_COUNT];
 static size_t sent_count[POLICY_COUNT];
 
 static int64_t round_number, round_exchange;
@@ -155,17 +155,17 @@ static int count_action(int policy, const struct submission *whole)
 static const char *breaker_objection(const struct part *part, const struct mark *mark, int policy)
 {
     if (policy == THE_WATCH || mark->released == policy + 1)
-        return NULL;
+        return nullptr;
     int count = count_action(policy, part->whole), limit = site_max_actions(policy);
     return brakes.tripped[policy]    ? "step 4: the breaker has tripped"
            : count > limit           ? "step 4: it passes max_actions"
            : backlog[policy] > limit ? "step 4: more are due than max_actions allows"
-                                     : NULL;
+                                     : nullptr;
 }
 
 static bool is_warned(const struct mark *mark, int64_t notice)
 {
-    const struct warning *warning = mark->warning ? warnings[mark->warning - 1] : NULL;
+    const struct warning *warning = mark->warning ? warnings[mark->warning - 1] : nullptr;
     return warning && warning->delivered && machine_now() - warning->delivered >= notice;
 }
 
@@ -173,7 +173,7 @@ static const char *kind_objection(const struct part *part, const struct decree *
                                   const struct mark *mark, enum order order)
 {
     if (order == ORDER_SIGNAL)
-        return decree->signal_delay ? NULL : "its policy has no signal";
+        return decree->signal_delay ? nullptr : "its policy has no signal";
     if (decree->requeues != (order == ORDER_REQUEUE))
         return "that is not its policy's action";
     if (decree->signal_delay &&
@@ -182,7 +182,7 @@ static const char *kind_objection(const struct part *part, const struct decree *
     /* A plugin that counts no attempts can hide a requeue whose reply was lost. */
     return decree->requeues && part->dossier->requeued && run.counts_attempts
                ? "requeue: it has had its one"
-               : NULL;
+               : nullptr;
 }
 
 static const char *objection(const struct part *part, const struct job_facts *asked,
@@ -233,7 +233,7 @@ static void tally_cancel(const struct part *part, const struct mark *mark, int p
 
 int64_t oracle_order(struct part *part, const struct job_facts *asked, enum order order)
 {
-    struct intended row = {0};
+    struct intended row = {};
     ++*(order == ORDER_CANCEL    ? &run.tally->cancels
         : order == ORDER_REQUEUE ? &run.tally->our_requeues
                                  : &run.tally->signals);

@@ -2,10 +2,9 @@
 #include "daemon/engine/outside.h"
 #include "tests/sim/scheduler.h"
 
-const struct output_facts *output_facts(const struct job *job, enum side side)
+const struct output_facts *output_facts(const struct job *job, enum side)
 {
     static struct output_facts facts = {.fatal_for = -1, .silence_evidence = "It is silent."};
-    (void)side;
     facts.silent_for =
         run_hangs(job->facts->started) ? job->cluster->clock - job->clocks.now.clock : -1;
     return &facts;
@@ -13,12 +12,11 @@ const struct output_facts *output_facts(const struct job *job, enum side side)
 
 void output_forget(struct job *job)
 {
-    job->output = NULL;
+    job->output = nullptr;
 }
 
 /* No policy here has a `before_action`. */
-void output_prepare(const struct job *job, const struct ruling *ruling)
+void output_prepare(const struct job *, const struct ruling *)
 {
-    (void)job, (void)ruling;
     abort();
 }

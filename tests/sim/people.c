@@ -45,7 +45,7 @@ static void watch(struct submission *whole)
     if (one_in(6))
         set_duration(settings, "warn_before", &whole->watch_warning, 120);
     struct error err;
-    struct watch *made = watch_new(settings, NULL, &err);
+    struct watch *made = watch_new(settings, nullptr, &err);
     struct wisher owner = owner_of(whole);
     if (made)
         wishes_place(host_cluster()->engine, &owner, made);
@@ -73,12 +73,12 @@ static void unwatch(struct submission *whole)
 /* To exempt the last component of a heterogeneous job must spare all of it. */
 static void turn_exemption(struct submission *whole)
 {
-    struct job_list found = {0};
+    struct job_list found = {};
     bool lift = whole->exempt, one = !lift && whole->shape == SHAPE_HET && one_in(2);
     names_find(host_cluster(), one ? whole->parts[whole->count - 1].id : whole->id, &found);
     if (found.count && text_equal(found.jobs[0]->facts->workdir, whole->workdir)) {
         for (size_t i = 0; i < found.count; i++) {
-            mem_replace(&found.jobs[i]->exempt, lift ? NULL : "by ops");
+            mem_replace(&found.jobs[i]->exempt, lift ? nullptr : "by ops");
             job_save(found.jobs[i]);
         }
         run_trace(lift ? "unexempt" : "exempt", whole->id, strlen(whole->id));
@@ -136,7 +136,7 @@ void people_release(bool now)
 {
     struct cluster *cluster = host_cluster();
     if (brakes.paused_until && (now || one_in(15))) {
-        pause_end(cluster->engine, NULL);
+        pause_end(cluster->engine, nullptr);
         disk_set(&brakes.paused_until, 0);
     }
     if (cluster->breakers && (now || one_in(60)))

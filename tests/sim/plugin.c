@@ -116,7 +116,7 @@ static void look(struct part *part, const struct job_facts *asked)
 {
     if (part && part->listed && one_in(8))
         scheduler_jolt(part);
-    struct submission *holder = part ? scheduler_holder(part->whole) : NULL;
+    struct submission *holder = part ? scheduler_holder(part->whole) : nullptr;
     if (!part) {
         result(asked->id, "absent");
     } else if (holder != part->whole && holder->parts->listed &&
@@ -167,7 +167,7 @@ static struct part *read_entry(size_t index, struct job_facts *asked)
         return scheduler_part(asked->workdir, asked->id);
     run_fault(&run.tally->false_cancels, "-", "step 7: %s", err.text);
     *asked = (struct job_facts){.id = "-", .workdir = "", .tasks = ""};
-    return NULL;
+    return nullptr;
 }
 
 static size_t entry_count(void)
@@ -223,7 +223,7 @@ static void answer(void)
     else if (op != OP_ORDER)
         witness_answer(shown, shown_count, op == OP_POLL);
     json_decref(request);
-    request = NULL;
+    request = nullptr;
     /* The last line may bring the next request, which is not served before a later turn. */
     bool alive = true;
     for (char *line = out.data, *end; alive && line < out.data + out.length; line = end + 1) {
@@ -259,7 +259,7 @@ void plugin_ask(const char *line)
     if (request)
         run_fault(&run.tally->bad_records, "-", "protocol: a request came before an answer");
     json_decref(request);
-    request = json_loads(line, 0, NULL);
+    request = json_loads(line, 0, nullptr);
     const char *name = json_string_value(json_object_get(request, "op"));
     op = text_equal(name, "poll") ? OP_POLL : text_equal(name, "look") ? OP_LOOK : OP_ORDER;
     order = text_index(name, order_names);
@@ -283,6 +283,6 @@ void plugin_kill(void)
     if (request && op == OP_ORDER && !served && one_in(2))
         serve();
     json_decref(request);
-    request = NULL;
+    request = nullptr;
     timer.set = in_step = false;
 }

@@ -4,8 +4,8 @@
 #include "common/mem.h"
 #include "tests/sim/machine.h"
 
-#define POLL (30 * SECOND)
-#define DELIVERY_MAX (2 * MINUTE) /* of a warning */
+constexpr int64_t POLL = 30 * SECOND;
+constexpr int64_t DELIVERY_MAX = 2 * MINUTE; /* of a warning */
 
 // clang-format off
 #define TALLIES(X) \
@@ -25,7 +25,7 @@ struct run {
     uint64_t seed;
     const char *database;
     struct tally_sheet *tally; /* of all seeds so far */
-    const char *traced;        /* the id whose lines are printed, or NULL */
+    const char *traced;        /* the id whose lines are printed, or nullptr */
     int faults;
 
     bool counts_attempts; /* as Slurm does; otherwise the daemon must */
@@ -41,6 +41,6 @@ struct run {
 extern struct run run;
 
 /* Reports a broken promise with its seed, and counts it. The run goes on. */
-void run_fault(int64_t *count, const char *id, const char *format, ...) PRINTF(3, 4);
+PRINTF(3, 4) void run_fault(int64_t *count, const char *id, const char *format, ...);
 /* Prints a line if it names the traced id, or if `what` is "=". */
 void run_trace(const char *what, const char *line, size_t length);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum { ID_COUNT = 9000, FIRST_ID = 1000 };
-#define TICK (10 * SECOND)
+constexpr int64_t TICK = 10 * SECOND;
 
 const char *const user_names[] = {"ci", "ann", "bob", "ops"};
 const char *const queue_names[] = {"", "main", "debug", "main,debug"};
@@ -41,7 +41,7 @@ static int64_t stamp(void)
 
 static int slot_of(const struct submission *whole)
 {
-    return (int)strtol(whole->id, NULL, 10) - FIRST_ID;
+    return (int)strtol(whole->id, nullptr, 10) - FIRST_ID;
 }
 
 static void list(struct part *part)
@@ -63,7 +63,7 @@ static void purge(struct part *part)
 static void set_tasks(struct submission *whole, unsigned tasks)
 {
     uint64_t word = whole->tasks = tasks;
-    struct buffer text = {0};
+    struct buffer text = {};
     taskset_format(&(struct taskset){&word, 1}, &text);
     snprintf(whole->tasks_text, sizeof(whole->tasks_text), "%s", buffer_text(&text));
     buffer_free(&text);
@@ -71,7 +71,7 @@ static void set_tasks(struct submission *whole, unsigned tasks)
 
 unsigned scheduler_tasks(const char *text)
 {
-    struct taskset set = {0};
+    struct taskset set = {};
     unsigned tasks = taskset_parse(&set, text) && set.count ? (unsigned)set.words[0] : 0;
     taskset_free(&set);
     return tasks;
@@ -252,7 +252,7 @@ static void take_id(struct submission *whole)
     for (bool eager = one_in(6); !eager || !is_free(slot); eager = true)
         slot = next_id++ % ID_COUNT;
     whole->id_freed = holders[slot] ? holders[slot]->left : 0;
-    run.tally->recycled_ids += holders[slot] != NULL;
+    run.tally->recycled_ids += holders[slot] != nullptr;
     holders[slot] = whole;
     snprintf(whole->id, sizeof(whole->id), "%d", FIRST_ID + slot);
 }
@@ -348,10 +348,10 @@ struct submission *scheduler_holder(const struct submission *whole)
 
 struct part *scheduler_part(const char *workdir, const char *id)
 {
-    size_t serial = *workdir ? strtoul(workdir + 1, NULL, 10) : submission_count;
+    size_t serial = *workdir ? strtoul(workdir + 1, nullptr, 10) : submission_count;
     const char *joint = strpbrk(id, "_+");
-    long index = joint ? strtol(joint + 1, NULL, 10) : 0;
+    long index = joint ? strtol(joint + 1, nullptr, 10) : 0;
     if (serial >= submission_count || index >= submissions[serial]->count)
-        return NULL;
+        return nullptr;
     return &submissions[serial]->parts[index];
 }

@@ -38,7 +38,7 @@ struct part {
     enum { HEALTHY, FLAPPING, STUCK } nature;
     bool listed, in_range, hangs;
     unsigned endings;        /* a bit for each final state that it has ever been in */
-    struct dossier *dossier; /* the oracle's; NULL until the daemon has been shown it */
+    struct dossier *dossier; /* the oracle's; nullptr until the daemon has been shown it */
 };
 
 enum shape { SHAPE_PLAIN, SHAPE_ARRAY, SHAPE_HET };
@@ -87,7 +87,7 @@ void scheduler_drain(void);
 struct part *const *scheduler_queue(size_t *count);
 /* The job that has, or last had, the id of this one. */
 struct submission *scheduler_holder(const struct submission *whole);
-/* The part that a record means, or NULL if no job ever had that folder. */
+/* The part that a record means, or nullptr if no job ever had that folder. */
 struct part *scheduler_part(const char *workdir, const char *id);
 /* A bit for each task in the text. */
 unsigned scheduler_tasks(const char *text);

@@ -4,9 +4,9 @@
 
 enum { UNSET = 0, NONE = -1, ON = 1, DEFAULT_MAX_ACTIONS = 25 };
 
-const char *const rule_names[] = {
-    "max_doomed", "max_blocked", "max_transient", "max_pending", "max_silence", "cancel", NULL};
-const char *const policy_names[] = {"p0", "p1", "p2", "p3", "watch", NULL};
+const char *const rule_names[] = {"max_doomed",  "max_blocked", "max_transient", "max_pending",
+                                  "max_silence", "cancel",      nullptr};
+const char *const policy_names[] = {"p0", "p1", "p2", "p3", "watch", nullptr};
 
 static struct site_policy {
     int user, queue; /* NOBODY and 0 match all */
@@ -91,7 +91,7 @@ static void write_policy(struct buffer *out, const struct site_policy *policy)
 
 char *site_revise(void)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
     privileged = !one_in(8);
     buffer_printf(&out,
                   "clusters:\n  sim: {plugin: /bin/false, poll: %ds, privileged: %s}\npolicies:\n",
@@ -117,23 +117,23 @@ static bool surely_means(const struct site_policy *policy, const struct part *pa
     return !policy->queue || policy->queue == part->queues;
 }
 
-/* The next policy that applies after `last`, or the first after NULL. */
+/* The next policy that applies after `last`, or the first after nullptr. */
 static const struct site_policy *next_for(const struct part *part, const struct site_policy *last)
 {
     for (const struct site_policy *policy = last ? last + 1 : policies;
          policy < policies + POLICY_COUNT; policy++)
         if (matches(policy, part))
-            return policy->action == IGNORES ? NULL : policy;
-    return NULL;
+            return policy->action == IGNORES ? nullptr : policy;
+    return nullptr;
 }
 
 static const struct site_policy *decider(const struct part *part, enum rule rule)
 {
-    for (const struct site_policy *policy = NULL; (policy = next_for(part, policy));) {
+    for (const struct site_policy *policy = nullptr; (policy = next_for(part, policy));) {
         if (policy->limits[rule] != UNSET)
-            return policy->limits[rule] == NONE ? NULL : policy;
+            return policy->limits[rule] == NONE ? nullptr : policy;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct decree site_decree(const struct part *part, enum rule rule, bool of_watch)
@@ -143,9 +143,9 @@ struct decree site_decree(const struct part *part, enum rule rule, bool of_watch
     if (of_watch)
         return (struct decree){whole->watch[rule], rule == CANCEL_NOW ? 0 : whole->watch_warning,
                                THE_WATCH, .acts = allowed};
-    const struct site_policy *policy = rule == CANCEL_NOW ? NULL : decider(part, rule);
+    const struct site_policy *policy = rule == CANCEL_NOW ? nullptr : decider(part, rule);
     if (!policy)
-        return (struct decree){0};
+        return (struct decree){};
     allowed &= policy->action != REPORTS && surely_means(policy, part);
     for (int i = 1; whole->shape == SHAPE_HET && i < whole->count; i++)
         allowed &=
@@ -160,7 +160,7 @@ enum verdict site_verdict(const struct part *part, enum wait wait)
 {
     if (wait != WAIT_LICENSES && wait != WAIT_QUEUE_DOWN)
         return waits[wait].verdict;
-    for (const struct site_policy *policy = NULL; (policy = next_for(part, policy));) {
+    for (const struct site_policy *policy = nullptr; (policy = next_for(part, policy));) {
         if (wait == WAIT_QUEUE_DOWN && policy->queues_return != UNSET)
             return policy->queues_return == ON ? VERDICT_TRANSIENT : VERDICT_BLOCKED;
         if (wait == WAIT_LICENSES && policy->licenses_block == NONE)

@@ -85,7 +85,7 @@ static void visit(void)
 {
     size_t count;
     struct part *const *queue = scheduler_queue(&count);
-    struct part *part = count ? queue[chance_below(count)] : NULL;
+    struct part *part = count ? queue[chance_below(count)] : nullptr;
     /* Most watches are placed straight after the submission. */
     if (count && one_in(2))
         part = queue[count - 1];

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 /* The longest gap between two good polls that counts as observed. */
-#define PATIENCE (3 * POLL + 2 * SECOND)
+constexpr int64_t PATIENCE = 3 * POLL + 2 * SECOND;
 enum { SETTLING_POLLS = 6 };
 
 struct sighting {
@@ -19,7 +19,7 @@ struct witness witness;
 
 static struct gap {
     int64_t ended[READINGS], length[READINGS];
-} * gaps;
+} *gaps;
 static int64_t gap_count;
 static int64_t polled, polled_wall, refusals, polls;
 static bool broken, restarted;
@@ -46,7 +46,7 @@ static int64_t since_last_poll(void)
 static void advance_clocks(void)
 {
     int64_t since = since_last_poll();
-    struct gap gap = {0};
+    struct gap gap = {};
     for (int reading = 0; polled_wall && reading < READINGS; reading++) {
         bool in_a_row = !broken && (reading == GENEROUS || disk.refusals == refusals);
         int64_t observed = !in_a_row ? 0 : since <= PATIENCE ? since : POLL;
@@ -93,7 +93,8 @@ static void note_record(const struct shown *shown, bool poll)
     struct dossier *dossier = dossier_of(shown->part);
     dossier->last = *shown;
     dossier->exchange = witness.exchange;
-    const struct sighting *last = dossier->count ? &dossier->sightings[dossier->count - 1] : NULL;
+    const struct sighting *last =
+        dossier->count ? &dossier->sightings[dossier->count - 1] : nullptr;
     if (last && last->state == shown->state && last->attempt == shown->attempt &&
         last->started == shown->started &&
         (last->wait == shown->wait || last->state != STATE_PENDING))

@@ -39,6 +39,7 @@ def test_the_database_is_private_and_in_wal_mode(daemon, fake):
 
 @pytest.mark.parametrize("script, words", [
     ("PRAGMA user_version = 9999", "newer release"),
+    ("PRAGMA user_version = -1", "not a qwarden database"),
     ("PRAGMA application_id = 1", "not a qwarden database"),
     (None, "not a database"),
 ])

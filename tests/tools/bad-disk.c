@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +46,7 @@ static int fault(const char *call, int fd, const void *bytes, size_t size)
     if (!is_database(fd) || !(calls || (size && memmem(bytes, size, mark, strlen(mark)))))
         return 0;
     append(setting("BAD_DISK_LOG"), call);
-    bool now = ++calls == strtol(setting("BAD_DISK_AT"), NULL, 10);
+    bool now = ++calls == strtol(setting("BAD_DISK_AT"), nullptr, 10);
     if (now)
         append(flag, call);
     if (*setting("BAD_DISK_FULL"))
@@ -74,7 +73,7 @@ ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
 
 int fsync(int fd)
 {
-    return (int)outcome(fault("sync", fd, NULL, 0), 0);
+    return (int)outcome(fault("sync", fd, nullptr, 0), 0);
 }
 
 int fdatasync(int fd)

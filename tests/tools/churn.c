@@ -19,7 +19,7 @@ enum { BLOCKED_EVERY = 40, VANISHES_EVERY = 7, SUBMITTED = 1700000000 };
 static struct state {
     int64_t tick;
     int64_t cancelled[1 << 16]; /* the tick of each blocked job's cancel */
-} * state;
+} *state;
 static int ledger;
 static int64_t rate = 1, total = INT64_MAX;
 
@@ -30,14 +30,14 @@ static int hello(const struct plugin_config *config, struct error *err)
         plugin_option("ledger", &ledger_path, err) < 0 || !state_path || !ledger_path)
         return error_set(err, "it needs 'state' and 'ledger'");
     const char *number = json_string_value(json_object_get(config->options, "rate"));
-    rate = number ? strtol(number, NULL, 10) : rate;
+    rate = number ? strtol(number, nullptr, 10) : rate;
     number = json_string_value(json_object_get(config->options, "jobs"));
-    total = number ? strtol(number, NULL, 10) : total;
+    total = number ? strtol(number, nullptr, 10) : total;
     int fd = open(state_path, O_RDWR | O_CREAT, 0600);
     ledger = open(ledger_path, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (fd < 0 || ledger < 0 || ftruncate(fd, sizeof(*state)) < 0)
         return error_set(err, "cannot open its files");
-    state = mmap(NULL, sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    state = mmap(nullptr, sizeof(*state), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     return 0;
 }
@@ -83,52 +83,48 @@ static enum job_state describe(int64_t number, bool send, bool left_too)
     return facts.state;
 }
 
-static int poll_jobs(bool full, struct error *err)
+static int poll_jobs(bool, struct error *)
 {
-    (void)full, (void)err;
     state->tick++;
     for (int64_t number = MAX(1, (state->tick - LIFE) * rate); number <= newest(); number++)
         describe(number, true, false);
     return 0;
 }
 
-static int look(const struct job_ref *jobs, size_t count, struct error *err)
+static int look(const struct job_ref *jobs, size_t count, struct error *)
 {
-    (void)err;
     for (size_t i = 0; i < count; i++) {
         int64_t number;
         if (text_number(jobs[i].facts.id, &number) && number && number <= newest())
             describe(number, true, true);
         else
-            plugin_result(jobs[i].facts.id, RESULT_ABSENT, NULL);
+            plugin_result(jobs[i].facts.id, RESULT_ABSENT, nullptr);
     }
     return 0;
 }
 
-static int act(enum plugin_act kind, const char *signal, const struct job_ref *jobs, size_t count,
+static int act(enum plugin_act, const char *, const struct job_ref *jobs, size_t count,
                struct error *err)
 {
-    (void)kind, (void)signal;
     for (size_t i = 0; i < count; i++) {
-        int64_t number = strtol(jobs[i].facts.id, NULL, 10);
+        int64_t number = strtol(jobs[i].facts.id, nullptr, 10);
         if (dprintf(ledger, "%s\n", jobs[i].facts.id) < 0)
             return error_set(err, "cannot write the ledger");
         bool due = number % BLOCKED_EVERY == 1 && describe(number, false, false) == STATE_PENDING;
         if (due)
             *cancel_of(number) = state->tick;
-        plugin_result(jobs[i].facts.id, due ? RESULT_SENT : RESULT_SPARED, NULL);
+        plugin_result(jobs[i].facts.id, due ? RESULT_SENT : RESULT_SPARED, nullptr);
     }
     return 0;
 }
 
-static int check(int poll_seconds, struct error *err)
+static int check(int, struct error *err)
 {
-    (void)poll_seconds;
     return error_set(err, "there is nothing to check");
 }
 
 int main(void)
 {
-    static const char *const options[] = {"state", "ledger", "rate", "jobs", NULL};
+    static const char *const options[] = {"state", "ledger", "rate", "jobs", nullptr};
     return plugin_main(&(struct plugin){options, 0, hello, poll_jobs, look, act, check});
 }

@@ -51,7 +51,7 @@ static void rename_jobs(char *name, char **ids)
         slurm_init_job_desc_msg(&job);
         job.job_id_str = *ids;
         job.name = name;
-        job_array_resp_msg_t *answer = NULL;
+        job_array_resp_msg_t *answer = nullptr;
         if (slurm_update_job2(&job, &answer))
             errx(1, "update %s: %s", *ids, slurm_strerror(errno));
         slurm_free_job_array_resp(answer);
@@ -84,13 +84,13 @@ int main(int argc, char **argv)
 {
     if (argc < 3 || !getenv("SLURM_CONF"))
         errx(2, "usage: SLURM_CONF=FILE slurm-load submit COUNT | rename NAME ID... | load ROUNDS");
-    slurm_init(NULL);
+    slurm_init(nullptr);
     if (strcmp(argv[1], "submit") == 0)
-        submit(strtol(argv[2], NULL, 10));
+        submit(strtol(argv[2], nullptr, 10));
     else if (strcmp(argv[1], "rename") == 0)
         rename_jobs(argv[2], argv + 3);
     else
-        load(strtol(argv[2], NULL, 10));
+        load(strtol(argv[2], nullptr, 10));
     slurm_fini();
     return 0;
 }

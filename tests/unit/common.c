@@ -11,9 +11,8 @@
 
 #include <cmocka.h>
 
-static void durations_are_read(void **state)
+static void durations_are_read(void **)
 {
-    (void)state;
     static const struct {
         const char *text;
         int64_t value;
@@ -59,9 +58,8 @@ static void durations_are_read(void **state)
             fail_msg("'%s' was accepted", bad[i]);
 }
 
-static void durations_show_their_two_largest_units(void **state)
+static void durations_show_their_two_largest_units(void **)
 {
-    (void)state;
     assert_string_equal(duration_text(0).text, "0s");
     assert_string_equal(duration_text(2500).text, "2.5s");
     assert_string_equal(duration_text(14 * MINUTE + 15 * SECOND).text, "14m15s");
@@ -69,16 +67,15 @@ static void durations_show_their_two_largest_units(void **state)
     assert_string_equal(duration_text(50 * HOUR).text, "2d2h");
 }
 
-static void any_bytes_make_valid_json(void **state)
+static void any_bytes_make_valid_json(void **)
 {
-    (void)state;
     for (int first = 1; first < 256; first++) {
         for (int second = 0; second < 256; second++) {
             const char text[] = {(char)first, (char)second, '\x80', '\xbf', '"', '\0'};
-            struct buffer json = {0}, repaired = {0};
-            emit_text(&json, NULL, text);
+            struct buffer json = {}, repaired = {};
+            emit_text(&json, nullptr, text);
             text_repair(&repaired, text, strlen(text));
-            json_t *back = json_loads(buffer_text(&json), JSON_DECODE_ANY, NULL);
+            json_t *back = json_loads(buffer_text(&json), JSON_DECODE_ANY, nullptr);
             assert_non_null(back);
             assert_string_equal(json_string_value(back), buffer_text(&repaired));
             json_decref(back);
@@ -88,21 +85,19 @@ static void any_bytes_make_valid_json(void **state)
     }
 }
 
-static void plain_text_has_no_controls(void **state)
+static void plain_text_has_no_controls(void **)
 {
-    (void)state;
-    struct buffer out = {0};
+    struct buffer out = {};
     text_plain(&out, "\xc3\xa9\n\x1b[2J\xff\xc2\x9b\xe2\x80\xae\xe2\x80\xac");
     assert_string_equal(buffer_text(&out),
                         "\xc3\xa9\\x0a\\x1b[2J\\xff\\xc2\\x9b\\xe2\\x80\\xae\\xe2\\x80\\xac");
     buffer_free(&out);
 }
 
-static void task_sets_are_read_and_written(void **state)
+static void task_sets_are_read_and_written(void **)
 {
-    (void)state;
-    struct taskset set = {0}, other = {0};
-    struct buffer out = {0};
+    struct taskset set = {}, other = {};
+    struct buffer out = {};
     assert_true(taskset_parse(&set, "0,3-10,60-70:4,63,4194303"));
     assert_true(taskset_parse(&other, "5-6,100-4194302"));
     assert_true(taskset_overlaps(&set, &other));
@@ -121,9 +116,8 @@ static void task_sets_are_read_and_written(void **state)
     buffer_free(&out);
 }
 
-static void a_record_comes_back_as_it_was_sent(void **state)
+static void a_record_comes_back_as_it_was_sent(void **)
 {
-    (void)state;
     struct job_facts sent = JOB_FACTS_INIT, read;
     sent.id = "15_0";
     sent.name = "a\n\"b";
@@ -131,14 +125,14 @@ static void a_record_comes_back_as_it_was_sent(void **state)
     sent.state = STATE_COMPLETED;
     char *detail = mem_printf("%*s", 100000, "nid[1-9]");
     struct job_why why = {.detail = detail, .verdict = VERDICT_DOOMED};
-    struct buffer line = {0};
-    emit_object(&line, NULL);
+    struct buffer line = {};
+    emit_object(&line, nullptr);
     job_facts_emit(&line, &sent);
     job_why_emit(&line, &why);
     emit_object_end(&line);
 
     struct error err;
-    json_t *json = json_loads(buffer_text(&line), 0, NULL);
+    json_t *json = json_loads(buffer_text(&line), 0, nullptr);
     assert_int_equal(job_facts_read(json, &read, &err), 0);
     assert_true(job_facts_equal(&sent, &read));
     assert_int_equal(job_why_read(json, &why, &err), 0);
@@ -159,5 +153,5 @@ int main(void)
         cmocka_unit_test(task_sets_are_read_and_written),
         cmocka_unit_test(a_record_comes_back_as_it_was_sent),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

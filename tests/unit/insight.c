@@ -15,12 +15,11 @@ static int compare(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static void a_percentile_is_never_short_and_at_most_a_64th_long(void **state)
+static void a_percentile_is_never_short_and_at_most_a_64th_long(void **)
 {
-    (void)state;
     enum { SIZE = 20000 };
     static int64_t all[SIZE];
-    struct lengths lengths = {0};
+    struct lengths lengths = {};
     assert_int_equal(lengths_percentile(&lengths, 50), 0);
     srand48(1);
     for (size_t i = 0; i < SIZE; i++)
@@ -34,12 +33,11 @@ static void a_percentile_is_never_short_and_at_most_a_64th_long(void **state)
     lengths_free(&lengths);
 }
 
-static void it_keeps_the_longest_spell_of_each_of_the_worst_hours(void **state)
+static void it_keeps_the_longest_spell_of_each_of_the_worst_hours(void **)
 {
-    (void)state;
     enum { HOURS = 50 };
-    int64_t longest[HOURS] = {0};
-    struct margin margin = {0};
+    int64_t longest[HOURS] = {};
+    struct margin margin = {};
     assert_int_equal(margin_limit(&margin), 0);
     srand48(2);
     for (int i = 0; i < 2000; i++) {
@@ -70,15 +68,14 @@ static double log_normal_repair(void)
 
 static struct margin month_of(double (*spell)(void), int episodes)
 {
-    struct margin margin = {0};
+    struct margin margin = {};
     for (int i = 0; i < episodes; i++)
         margin_add(&margin, i * HOUR, (int64_t)spell());
     return margin;
 }
 
-static void one_month_s_limit_seldom_fails_in_the_next(void **state)
+static void one_month_s_limit_seldom_fails_in_the_next(void **)
 {
-    (void)state;
     enum { MONTHS = 10000 };
     static const struct {
         const char *name;
@@ -112,5 +109,5 @@ int main(void)
         cmocka_unit_test(it_keeps_the_longest_spell_of_each_of_the_worst_hours),
         cmocka_unit_test(one_month_s_limit_seldom_fails_in_the_next),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

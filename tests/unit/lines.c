@@ -18,15 +18,13 @@ struct tally {
     struct progress last;
 };
 
-static void on_fatal(struct scan *scan, const struct line *line, size_t pattern)
+static void on_fatal(struct scan *scan, const struct line *, size_t)
 {
-    (void)line, (void)pattern;
     ((struct tally *)scan)->fatal++;
 }
 
-static void on_progress(struct scan *scan, const struct line *line, const struct progress *progress)
+static void on_progress(struct scan *scan, const struct line *, const struct progress *progress)
 {
-    (void)line;
     ((struct tally *)scan)->lines++;
     ((struct tally *)scan)->last = *progress;
 }
@@ -36,7 +34,7 @@ static struct tally feed(const char *fatal, const char *progress, const char *te
                          size_t step)
 {
     struct error err;
-    struct scanner *scanner = scanner_new((const char *[]){fatal, NULL}, progress, &err);
+    struct scanner *scanner = scanner_new((const char *[]){fatal, nullptr}, progress, &err);
     assert_non_null(scanner);
     struct tally tally = {.scan = {.fatal = on_fatal, .progress = on_progress}};
     for (size_t offset = 0, end = 0, used = 0; end < length || used; offset += used) {
@@ -52,14 +50,14 @@ static size_t count_plainly(const char *pattern, const char *text, size_t length
     int fault;
     PCRE2_SIZE offset;
     pcre2_code *code =
-        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &fault, &offset, NULL);
-    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &fault, &offset, nullptr);
+    pcre2_match_data *match = pcre2_match_data_create(1, nullptr);
     size_t count = 0;
     for (size_t start = 0, end = 0; end < length; end++) {
         if (text[end] != '\n' && text[end] != '\r')
             continue;
-        count += end > start &&
-                 pcre2_match(code, (PCRE2_SPTR)text + start, end - start, 0, 0, match, NULL) >= 0;
+        count += end > start && pcre2_match(code, (PCRE2_SPTR)text + start, end - start, 0, 0,
+                                            match, nullptr) >= 0;
         start = end + 1;
     }
     pcre2_match_data_free(match);
@@ -67,9 +65,8 @@ static size_t count_plainly(const char *pattern, const char *text, size_t length
     return count;
 }
 
-static void no_short_cut_misses_a_line(void **state)
+static void no_short_cut_misses_a_line(void **)
 {
-    (void)state;
     static const char *const patterns[] = {
         "ab",         "^ab$",       "(?i)ab",         "a(?i)b",
         "(?i:a)b",    "[aA]b",      "[aA][bB]",       "a|B",
@@ -96,24 +93,22 @@ static void no_short_cut_misses_a_line(void **state)
     }
 }
 
-static void a_long_line_is_searched_at_every_place(void **state)
+static void a_long_line_is_searched_at_every_place(void **)
 {
-    (void)state;
     static char text[3 * SCAN_CHUNK];
     for (size_t at = SCAN_CHUNK - 4500; at < SCAN_CHUNK + 100; at += 3) {
         memset(text, 'x', sizeof(text));
         mempcpy(text + at, "no error", strlen("no error"));
         text[sizeof(text) - 1] = '\n';
-        assert_true(feed("error", NULL, text, sizeof(text), SCAN_CHUNK).fatal > 0);
+        assert_true(feed("error", nullptr, text, sizeof(text), SCAN_CHUNK).fatal > 0);
         struct tally tally =
             feed("(?<!no )error|^error|error$", "x", text, sizeof(text), SCAN_CHUNK);
         assert_int_equal(tally.fatal + tally.lines, 0);
     }
 }
 
-static void numbers_are_read_as_programs_print_them(void **state)
+static void numbers_are_read_as_programs_print_them(void **)
 {
-    (void)state;
     static const struct {
         const char *line;
         double seconds;
@@ -124,21 +119,20 @@ static void numbers_are_read_as_programs_print_them(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct tally tally =
-            feed(NULL, "t=(?<seconds>.*)", cases[i].line, strlen(cases[i].line), 99);
+            feed(nullptr, "t=(?<seconds>.*)", cases[i].line, strlen(cases[i].line), 99);
         assert_int_equal(tally.lines, 1);
         assert_true(tally.last.seconds == cases[i].seconds && tally.last.done == -1);
     }
-    struct tally tally =
-        feed(NULL, "(?J)a(?<done>\\d)|b(?<done>\\d)/(?<total>\\d)", "b3/7\n", strlen("b3/7\n"), 99);
+    struct tally tally = feed(nullptr, "(?J)a(?<done>\\d)|b(?<done>\\d)/(?<total>\\d)", "b3/7\n",
+                              strlen("b3/7\n"), 99);
     assert_true(tally.last.done == 3 && tally.last.total == 7);
 }
 
-static void a_runaway_pattern_is_stopped(void **state)
+static void a_runaway_pattern_is_stopped(void **)
 {
-    (void)state;
     static const char text[] =
         "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!b\n";
-    struct tally tally = feed("^(a|aa)+b", NULL, text, strlen(text), 999);
+    struct tally tally = feed("^(a|aa)+b", nullptr, text, strlen(text), 999);
     assert_int_equal(tally.fatal, 0);
     assert_int_equal(tally.scan.costly, 1);
 }
@@ -151,5 +145,5 @@ int main(void)
         cmocka_unit_test(numbers_are_read_as_programs_print_them),
         cmocka_unit_test(a_runaway_pattern_is_stopped),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

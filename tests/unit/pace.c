@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
-#define POLL 30.0
-#define MINUTES 60.0
+constexpr double POLL = 30.0;
+constexpr double MINUTES = 60.0;
 
 /* A job as polls see it. */
 struct trace {
@@ -85,9 +85,8 @@ static void replay_frontier(struct trace *trace, enum place place, bool chatty, 
     }
 }
 
-static void frontier_is_foreseen_wherever_its_line_stands(void **state)
+static void frontier_is_foreseen_wherever_its_line_stands(void **)
 {
-    (void)state;
     for (int variant = 0; variant < 6 * POLL; variant++) {
         int phase = variant / 6;
         struct trace trace = {.phase = phase};
@@ -103,9 +102,8 @@ static void frontier_is_foreseen_wherever_its_line_stands(void **state)
     }
 }
 
-static void a_healthy_frontier_run_fits(void **state)
+static void a_healthy_frontier_run_fits(void **)
 {
-    (void)state;
     struct trace trace = {.phase = 7};
     replay_frontier(&trace, AT_START, true, 4);
     struct pace pace = judge(&trace, 0, 7, 119 * MINUTES);
@@ -114,9 +112,8 @@ static void a_healthy_frontier_run_fits(void **state)
     series_clear(&trace.series);
 }
 
-static void long_steps_are_no_gaps_and_idle_time_is(void **state)
+static void long_steps_are_no_gaps_and_idle_time_is(void **)
 {
-    (void)state;
     static const struct {
         double seconds;
         size_t gaps;
@@ -130,9 +127,8 @@ static void long_steps_are_no_gaps_and_idle_time_is(void **state)
     }
 }
 
-static void no_shards_help_a_long_start_up(void **state)
+static void no_shards_help_a_long_start_up(void **)
 {
-    (void)state;
     struct trace trace = {.phase = 0};
     step_at(&trace, 6000, -1);
     step_at(&trace, 6600, -1);
@@ -142,9 +138,8 @@ static void no_shards_help_a_long_start_up(void **state)
     series_clear(&trace.series);
 }
 
-static void edison_is_flagged_at_its_second_step(void **state)
+static void edison_is_flagged_at_its_second_step(void **)
 {
-    (void)state;
     struct trace trace = {.phase = 0};
     step_at(&trace, 600, 241.59);
     assert_null(judge(&trace, 28.44, 0, 0).slow.first);
@@ -160,9 +155,8 @@ static void edison_is_flagged_at_its_second_step(void **state)
     series_clear(&trace.series);
 }
 
-static void restart_writing_steps_are_not(void **state)
+static void restart_writing_steps_are_not(void **)
 {
-    (void)state;
     struct trace trace = {.phase = 0};
     for (int step = 1; step <= 5000; step++) {
         step_at(&trace, step * 40, step % 5 ? 28.44 : 2.4 * 28.44);
@@ -172,9 +166,8 @@ static void restart_writing_steps_are_not(void **state)
     series_clear(&trace.series);
 }
 
-static void polling_makes_no_steady_job_slow(void **state)
+static void polling_makes_no_steady_job_slow(void **)
 {
-    (void)state;
     for (int period = 31; period < 200; period++) {
         struct trace trace = {.phase = period % 30};
         for (int step = 1; step <= 40; step++) {
@@ -188,11 +181,10 @@ static void polling_makes_no_steady_job_slow(void **state)
     }
 }
 
-static void a_long_series_keeps_its_ends_and_its_sum(void **state)
+static void a_long_series_keeps_its_ends_and_its_sum(void **)
 {
-    (void)state;
     enum { STEPS = 300000 };
-    struct series series = {0};
+    struct series series = {};
     double sum = 0, count = 0;
     for (int i = 1; i <= STEPS; i++) {
         series_add(&series, &(struct step){i, 1, i % 7, 0, i, 1});
@@ -222,5 +214,5 @@ int main(void)
         cmocka_unit_test(polling_makes_no_steady_job_slow),
         cmocka_unit_test(a_long_series_keeps_its_ends_and_its_sum),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

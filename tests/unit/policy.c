@@ -17,14 +17,13 @@ static struct plan plan;
 static struct clocks clocks;
 static struct outages outages;
 
-static int reset(void **state)
+static int reset(void **)
 {
-    (void)state;
     config_free(config);
-    config = NULL;
+    config = nullptr;
     free(outages.items);
-    clocks = (struct clocks){0};
-    outages = (struct outages){0};
+    clocks = (struct clocks){};
+    outages = (struct outages){};
     return 0;
 }
 
@@ -60,12 +59,11 @@ static struct ruling ruling_at(int64_t minute, enum key rule)
     for (size_t i = rules_judge(&subject, rulings); i-- > 0;)
         if (rulings[i].rule == rule)
             return rulings[i];
-    return (struct ruling){0};
+    return (struct ruling){};
 }
 
-static void the_first_policy_that_sets_a_key_decides_it(void **state)
+static void the_first_policy_that_sets_a_key_decides_it(void **)
 {
-    (void)state;
     policies(
         "{name: other, match: {user: ci, queue: long}, max_doomed: 1s},"
         "{name: a, match: {name: 'rfm_*'}, max_blocked: 30m, max_pending: none, action: cancel},"
@@ -78,18 +76,16 @@ static void the_first_policy_that_sets_a_key_decides_it(void **state)
     assert_null(ruling_at(0, KEY_MAX_PENDING).policy);
 }
 
-static void ignore_stops_later_policies_only(void **state)
+static void ignore_stops_later_policies_only(void **)
 {
-    (void)state;
     policies("{name: a, max_doomed: 1h}, {name: b, match: {user: ci}, action: ignore},"
              "{name: c, max_pending: 1m}");
     assert_non_null(ruling_at(0, KEY_MAX_DOOMED).policy);
     assert_null(ruling_at(0, KEY_MAX_PENDING).policy);
 }
 
-static void waiting_neither_counts_nor_fires(void **state)
+static void waiting_neither_counts_nor_fires(void **)
 {
-    (void)state;
     policies("{name: a, max_pending: 10m}");
     pending(0, priority, VERDICT_QUEUED);
     pending(6, held, VERDICT_WAITING);
@@ -103,9 +99,8 @@ static void waiting_neither_counts_nor_fires(void **state)
     assert_int_equal(ruling_at(301, KEY_MAX_PENDING).elapsed, MINUTE);
 }
 
-static void a_spell_needs_no_break_and_doomed_counts_as_blocked(void **state)
+static void a_spell_needs_no_break_and_doomed_counts_as_blocked(void **)
 {
-    (void)state;
     policies("{name: a, max_blocked: 10m, max_doomed: 10m, max_transient: 10m}");
     pending(0, nodes, VERDICT_BLOCKED);
     pending(9, nodes, VERDICT_TRANSIENT);
@@ -117,9 +112,8 @@ static void a_spell_needs_no_break_and_doomed_counts_as_blocked(void **state)
     assert_false(ruling_at(20, KEY_MAX_TRANSIENT).counting);
 }
 
-static void only_an_outage_longer_than_the_limit_is_a_break(void **state)
+static void only_an_outage_longer_than_the_limit_is_a_break(void **)
 {
-    (void)state;
     policies("{name: a, max_blocked: 10m, max_doomed: 1h}");
     pending(0, nodes, VERDICT_DOOMED);
     outages_add(&outages, 5 * MINUTE, 11 * MINUTE);
@@ -128,9 +122,8 @@ static void only_an_outage_longer_than_the_limit_is_a_break(void **state)
     assert_int_equal(ruling_at(12, KEY_MAX_DOOMED).elapsed, 12 * MINUTE);
 }
 
-static void listed_reasons_never_touch_a_hold_or_condemn_an_expected_start(void **state)
+static void listed_reasons_never_touch_a_hold_or_condemn_an_expected_start(void **)
 {
-    (void)state;
     policies(
         "{name: a, max_blocked: 1m, max_transient: 1m, blocked_reasons: [Licenses, JobHeldUser],"
         " transient_reasons: ReqNodeNotAvail}");
@@ -147,9 +140,8 @@ static void listed_reasons_never_touch_a_hold_or_condemn_an_expected_start(void 
 }
 
 /* The fold keeps only a few kinds of wait, and with more it may shorten a spell. */
-static void the_fold_never_lengthens_a_spell(void **state)
+static void the_fold_never_lengthens_a_spell(void **)
 {
-    (void)state;
     static const char *const reasons[] = {priority, nodes, held, licence};
     policies("{name: a, max_blocked: 1m}");
     unsigned seed = 1;
@@ -179,5 +171,5 @@ int main(void)
                                   reset),
         cmocka_unit_test_teardown(the_fold_never_lengthens_a_spell, reset),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

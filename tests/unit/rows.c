@@ -18,10 +18,9 @@ static const char *const list =
     "{\"n\":12,\"s\":\"a\\\",\\\"x\\\":1}\",\"x\":{\"k\":[1,2]}},\n"
     "{\"n\":12.5,\"s\":\"\xc3\xa9\",\"x\":true},{\"n\":1,\"s\":\"\xc3\xa9\",\"x\":true}]";
 
-static void rows_are_what_a_whole_parse_gives(void **state)
+static void rows_are_what_a_whole_parse_gives(void **)
 {
-    (void)state;
-    json_t *rows = json_array(), *whole = json_loads(list, 0, NULL);
+    json_t *rows = json_array(), *whole = json_loads(list, 0, nullptr);
     assert_string_equal(rows_each(list + 1, keep, rows), "]");
     assert_int_equal(json_array_size(rows), 5);
     assert_true(json_equal(rows, whole));
@@ -29,10 +28,9 @@ static void rows_are_what_a_whole_parse_gives(void **state)
     json_decref(whole);
 }
 
-static void a_row_that_is_cut_off_is_not_taken(void **state)
+static void a_row_that_is_cut_off_is_not_taken(void **)
 {
-    (void)state;
-    json_t *whole = json_loads(list, 0, NULL);
+    json_t *whole = json_loads(list, 0, nullptr);
     for (size_t length = 0; length < strlen(list) - 2; length++) {
         char *text = strndup(list + 1, length);
         json_t *rows = json_array();
@@ -52,5 +50,5 @@ int main(void)
         cmocka_unit_test(rows_are_what_a_whole_parse_gives),
         cmocka_unit_test(a_row_that_is_cut_off_is_not_taken),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

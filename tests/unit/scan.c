@@ -14,9 +14,8 @@ static int64_t time_of(const char *text, int64_t latest)
     return scan_time(text, latest, &time) ? time : -1;
 }
 
-static void a_date_with_no_year_is_the_last_one(void **state)
+static void a_date_with_no_year_is_the_last_one(void **)
 {
-    (void)state;
     assert_int_equal(time_of("Dec 31 23:59", NEW_YEAR_2024 + DAY), NEW_YEAR_2024 - 60);
     assert_int_equal(time_of("Jan  1 00:01", NEW_YEAR_2024 + DAY), NEW_YEAR_2024 + 60);
     assert_int_equal(time_of("12/31-23:59:58", NEW_YEAR_2024), NEW_YEAR_2024 - 2);
@@ -24,20 +23,18 @@ static void a_date_with_no_year_is_the_last_one(void **state)
     assert_int_equal(time_of("Feb 29 00:00", NEW_YEAR_2024 + 900 * DAY), NEW_YEAR_2024 + 59 * DAY);
 }
 
-static void a_date_is_read_whole_or_not_at_all(void **state)
+static void a_date_is_read_whole_or_not_at_all(void **)
 {
     static const char *const texts[] = {"",           "Feb 30 00:00", "Feb 29 00:00 2023",
                                         "Jan 1",      "Jan 1 25:00",  "Jan 1 00:00 2024 or so",
                                         "1704067200", "1. Jan 2024"};
-    (void)state;
     for (size_t i = 0; i < COUNT(texts); i++)
         assert_int_equal(time_of(texts[i], NEW_YEAR_2024), -1);
 }
 
-static void nodes_are_sorted_and_counted_once(void **state)
+static void nodes_are_sorted_and_counted_once(void **)
 {
-    struct buffer names = {0};
-    (void)state;
+    struct buffer names = {};
     assert_int_equal(scan_nodes(&names), 0);
     buffer_puts(&names, "n10,n9,,n10, n9,a");
     assert_int_equal(scan_nodes(&names), 3);
@@ -45,13 +42,12 @@ static void nodes_are_sorted_and_counted_once(void **state)
     buffer_free(&names);
 }
 
-static void paths_become_absolute(void **state)
+static void paths_become_absolute(void **)
 {
-    struct buffer out = {0};
-    (void)state;
+    struct buffer out = {};
     assert_string_equal(scan_path(&out, "/w/./", "./logs//a b"), "/w/logs/a b");
     assert_string_equal(scan_path(&out, "/link", "../o"), "/link/../o");
-    assert_string_equal(scan_path(&out, NULL, "/"), "/");
+    assert_string_equal(scan_path(&out, nullptr, "/"), "/");
     assert_string_equal(scan_path(&out, "/w", "/dev/shm/o"), "/dev/shm/o");
     assert_null(scan_path(&out, "/w", "/dev/null"));
     assert_null(scan_path(&out, "/w", ""));
@@ -67,5 +63,5 @@ int main(void)
         cmocka_unit_test(nodes_are_sorted_and_counted_once),
         cmocka_unit_test(paths_become_absolute),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

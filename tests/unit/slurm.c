@@ -14,7 +14,7 @@ static void add_name(const char *name, void *out)
     buffer_printf(out, "%s ", name);
 }
 
-static void test_host_lists(void **state)
+static void test_host_lists(void **)
 {
     static const char *const cases[][2] = {
         {"", ""},
@@ -23,38 +23,36 @@ static void test_host_lists(void **state)
         {"nid[098-101]", "nid098 nid099 nid100 nid101 "},
         {"n[9-10]", "n9 n10 "},
         {"r[1-2]c[1,3]x", "r1c1x r1c3x r2c1x r2c3x "},
-        {"n[1-", NULL},
-        {"n[]", NULL},
-        {"n[3-1]", NULL},
-        {"n[a]", NULL},
-        {"n]", NULL},
-        {"n[1-99999999999999999999]", NULL},
-        {"n[1-1001][1-1000]", NULL},
+        {"n[1-", nullptr},
+        {"n[]", nullptr},
+        {"n[3-1]", nullptr},
+        {"n[a]", nullptr},
+        {"n]", nullptr},
+        {"n[1-99999999999999999999]", nullptr},
+        {"n[1-1001][1-1000]", nullptr},
     };
-    (void)state;
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct buffer out = {0};
-        assert_int_equal(hosts_visit(cases[i][0], add_name, &out), cases[i][1] != NULL);
+        struct buffer out = {};
+        assert_int_equal(hosts_visit(cases[i][0], add_name, &out), cases[i][1] != nullptr);
         if (cases[i][1])
             assert_string_equal(buffer_text(&out), cases[i][1]);
         buffer_free(&out);
     }
 }
 
-static void test_tres(void **state)
+static void test_tres(void **)
 {
     const char *tres = "cpu=4,mem=1.50G,node=2,billing=2K,gres/gpu:a100=1,gres/gpu=3";
-    (void)state;
     assert_int_equal(tres_amount(tres, "node"), 2);
     assert_int_equal(tres_amount(tres, "mem"), 1536);
     assert_int_equal(tres_amount(tres, "billing"), 2048);
     assert_int_equal(tres_amount(tres, "gres/gpu"), 3);
     assert_int_equal(tres_amount(tres, "gpu"), 0);
     assert_int_equal(tres_amount("mem=500M", "mem"), 500);
-    assert_int_equal(tres_amount(NULL, "cpu"), 0);
+    assert_int_equal(tres_amount(nullptr, "cpu"), 0);
 }
 
-static void test_features(void **state)
+static void test_features(void **)
 {
     static const char *const allowed[] = {"",
                                           "a",
@@ -75,7 +73,6 @@ static void test_features(void **state)
                                           "((((((((((x))))))))))"};
     static const char *const refused[] = {"x",   "ab",    "a&x",     "a,x",
                                           "x|y", "[x|y]", "(a|b)&x", "x&a*2"};
-    (void)state;
     for (size_t i = 0; i < COUNT(allowed); i++)
         if (!features_allow(allowed[i], "a,b"))
             fail_msg("%s is refused", allowed[i]);
@@ -88,7 +85,7 @@ static bool fits(struct sjob job, int64_t nodes)
 {
     const struct shape shape = {.gres = "gpu:a100:2(S:0,1),gpu:v100:1,bw:no_consume:4K", .cpus = 1};
     struct needs needs;
-    struct amounts sum = {0};
+    struct amounts sum = {};
     job.partitions = "main";
     needs_measure(&needs, &job);
     needs_complete(&needs);
@@ -96,9 +93,8 @@ static bool fits(struct sjob job, int64_t nodes)
     return needs_suits(&needs, &shape) && needs_met(&needs, &sum);
 }
 
-static void test_gres(void **state)
+static void test_gres(void **)
 {
-    (void)state;
     assert_true(fits((struct sjob){.gres_per_node = "gres:gpu:3"}, 1));
     assert_true(fits((struct sjob){.gres_per_node = "gres/gpu:a100=2,gres/gpu:v100"}, 1));
     assert_true(fits((struct sjob){.gres_per_node = "gres/mps:0", .gres_per_task = "cpu=9"}, 1));
@@ -109,7 +105,7 @@ static void test_gres(void **state)
     assert_false(fits((struct sjob){.gres_per_task = "gres/gp=1"}, 1));
 }
 
-static void test_output_paths(void **state)
+static void test_output_paths(void **)
 {
     static const char *const cases[][2] = {
         {"", "/w/slurm-10_3.out"},
@@ -129,21 +125,19 @@ static void test_output_paths(void **state)
                        .workdir = "/w/",
                        .nodes = "n4",
                        .batch_host = "n4"};
-    (void)state;
     for (size_t i = 0; i < COUNT(cases); i++) {
         job.stdout_path = cases[i][0];
         assert_string_equal(record_facts(&job).stdout_path, cases[i][1]);
     }
 }
 
-static void test_ids(void **state)
+static void test_ids(void **)
 {
     static const char *const bad[] = {"",       "0",          "-1",   "15_",
                                       "15+",    "15_3x",      "15_*", "15_[3",
                                       "15_[]x", "4294967295", "15.0", "15_[3-...]"};
     struct record_id id;
-    struct taskset tasks = {0};
-    (void)state;
+    struct taskset tasks = {};
     for (size_t i = 0; i < COUNT(bad); i++)
         assert_false(record_parse(&(struct job_facts){.id = bad[i]}, &id, &tasks));
     assert_true(record_parse(&(struct job_facts){.id = "15_[5]", .tasks = "5,9"}, &id, &tasks));
@@ -163,7 +157,7 @@ static void add_element(const json_t *element, void *out)
 
 static json_t *read_reply(const char *text, size_t length, size_t step, struct buffer *elements)
 {
-    struct listing listing = {"jobs", (const char *const[]){"a", "b/c", NULL}, add_element,
+    struct listing listing = {"jobs", (const char *const[]){"a", "b/c", nullptr}, add_element,
                               elements};
     struct reply *reply = reply_new(&listing);
     for (size_t at = 0; at < length; at += step)
@@ -179,11 +173,10 @@ static const char sample[] =
     " \"a\": \"] \\\" \\\\\", \"also\": [1, 2]}, {}, {\"b\": {\"d\": [true]}, \"a\": null} ],"
     " \"errors\": []}";
 
-static void test_a_reply_reads_the_same_in_any_pieces(void **state)
+static void test_a_reply_reads_the_same_in_any_pieces(void **)
 {
-    (void)state;
     for (size_t step = 1; step < sizeof(sample); step++) {
-        struct buffer elements = {0};
+        struct buffer elements = {};
         json_t *rest = read_reply(sample, strlen(sample), step, &elements);
         assert_string_equal(buffer_text(&elements),
                             "{\"a\":\"] \\\" \\\\\"}{}{\"b\":{\"d\":[true]},\"a\":null}");
@@ -193,10 +186,9 @@ static void test_a_reply_reads_the_same_in_any_pieces(void **state)
     }
 }
 
-static void test_a_cut_or_damaged_reply_is_safe(void **state)
+static void test_a_cut_or_damaged_reply_is_safe(void **)
 {
-    struct buffer elements = {0};
-    (void)state;
+    struct buffer elements = {};
     for (size_t at = 0; at < strlen(sample); at++) {
         assert_null(read_reply(sample, at, 7, &elements));
         for (const char *mark = "{}[]\":,\\"; *mark; mark++) {
@@ -221,5 +213,5 @@ int main(void)
         cmocka_unit_test(test_a_reply_reads_the_same_in_any_pieces),
         cmocka_unit_test(test_a_cut_or_damaged_reply_is_safe),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -32,8 +32,8 @@ static int below(struct world *world, int limit)
 static void add_run(struct world *world, struct lineup *lineup)
 {
     int factor = 1 << below(world, 6), size = world->smallest * factor;
-    bool used[NODES] = {0}, slow = erand48(world->random) < world->noise * factor / 32;
-    struct buffer nodes = {0};
+    bool used[NODES] = {}, slow = erand48(world->random) < world->noise * factor / 32;
+    struct buffer nodes = {};
     for (int count = 0, node = 0; count < size; node = (node + 1) % NODES) {
         node = count % world->piece ? node : below(world, NODES);
         if (!used[node])
@@ -59,7 +59,7 @@ struct score {
 
 static struct score simulate(struct world model)
 {
-    struct score score = {0};
+    struct score score = {};
     for (int seed = 1; seed <= SEEDS; seed++) {
         struct world world = model;
         world.random[1] = seed * 7919;
@@ -75,7 +75,7 @@ static struct score simulate(struct world model)
         for (size_t i = 0; i < ranking->count; i++) {
             bool planted = false;
             for (int j = 0; j < world.planted_count; j++)
-                planted |= strtol(ranking->suspects[i].node + 1, NULL, 10) == world.planted[j];
+                planted |= strtol(ranking->suspects[i].node + 1, nullptr, 10) == world.planted[j];
             first += planted && i < PLANTED;
             wrong |= !planted && (!ranking->suspects[i].tied || !world.planted_count);
         }
@@ -90,9 +90,8 @@ static struct score simulate(struct world model)
     return score;
 }
 
-static void planted_nodes_rank_first(void **state)
+static void planted_nodes_rank_first(void **)
 {
-    (void)state;
     struct world world = {.planted_count = PLANTED, .piece = 1, .smallest = 32};
     struct score score = simulate(world);
     assert_true(score.all_first == SEEDS && !score.wrong);
@@ -104,9 +103,8 @@ static void planted_nodes_rank_first(void **state)
     assert_int_equal(simulate(world).wrong, 0);
 }
 
-static void with_none_planted_none_is_named(void **state)
+static void with_none_planted_none_is_named(void **)
 {
-    (void)state;
     static const struct world worlds[] = {
         {.piece = 1, .smallest = 32, .noise = 0.9},
         {.piece = 18, .smallest = 16, .noise = 0.3},
@@ -122,9 +120,8 @@ static void add_many(struct lineup *lineup, int count, const char *nodes, bool s
         lineup_add(lineup, &(struct trial){"c", nodes, "main", .slow = slow});
 }
 
-static void the_nodes_of_big_jobs_are_not_blamed_for_their_size(void **state)
+static void the_nodes_of_big_jobs_are_not_blamed_for_their_size(void **)
 {
-    (void)state;
     struct lineup *lineup = lineup_new();
     add_many(lineup, 40, "big[1-64]", true);
     add_many(lineup, 400, "small[1-2]", false);
@@ -134,9 +131,8 @@ static void the_nodes_of_big_jobs_are_not_blamed_for_their_size(void **state)
     lineup_free(lineup);
 }
 
-static void nodes_that_always_ran_together_are_tied(void **state)
+static void nodes_that_always_ran_together_are_tied(void **)
 {
-    (void)state;
     struct lineup *lineup = lineup_new();
     add_many(lineup, 10, "a[1-2]", true);
     add_many(lineup, 40, "a[3-4]", false);
@@ -148,9 +144,8 @@ static void nodes_that_always_ran_together_are_tied(void **state)
     lineup_free(lineup);
 }
 
-static void the_chance_is_exact(void **state)
+static void the_chance_is_exact(void **)
 {
-    (void)state;
     /* Fisher's tea: 3 or 4 cups right of 4 is 17 in 70; with a fair coin beside it, 18 in 140. */
     static const struct draw draws[] = {{8, 4, 4}, {2, 1, 1}};
     assert_true(fabs(exp(draws_log_chance(draws, 1, 3)) - 17.0 / 70) < 1e-12);
@@ -163,9 +158,8 @@ static void add_name(void *out, const char *name)
     buffer_printf(out, "%s ", name);
 }
 
-static void lists_of_nodes_are_expanded(void **state)
+static void lists_of_nodes_are_expanded(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"n[1-3,07],m7", "n1 n2 n3 n07 m7 "},
         {"r[1-2]n[09-10]x", "r1n09x r1n10x r2n09x r2n10x "},
@@ -176,7 +170,7 @@ static void lists_of_nodes_are_expanded(void **state)
         {"n[1-99999999999999][x]", ""},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct buffer out = {0};
+        struct buffer out = {};
         hosts_each(cases[i][0], add_name, &out);
         assert_string_equal(buffer_text(&out), cases[i][1]);
         buffer_free(&out);
@@ -193,5 +187,5 @@ int main(void)
         cmocka_unit_test(the_chance_is_exact),
         cmocka_unit_test(lists_of_nodes_are_expanded),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

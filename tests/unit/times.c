@@ -12,9 +12,8 @@
 /* Wednesday 2024-04-10 15:30:00 in Berlin, ten days into summer time. */
 #define NOW INT64_C(1712755800)
 
-static void reads_moments(void **state)
+static void reads_moments(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"now", "2024-04-10 15:30:00"},
         {"90m", "2024-04-10 14:00:00"},
@@ -62,9 +61,8 @@ static void reads_moments(void **state)
     }
 }
 
-static void names_the_cause(void **state)
+static void names_the_cause(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"03/04/2024", "the day or the month first"},
         {"03-04-2024 10:00", "the day or the month first"},
@@ -101,5 +99,5 @@ int main(void)
         cmocka_unit_test(reads_moments),
         cmocka_unit_test(names_the_cause),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

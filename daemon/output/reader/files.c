@@ -26,7 +26,7 @@ static bool can_afford(long effort)
 
 static void *open_folder(const char *path)
 {
-    DIR *folder = can_afford(EFFORT_OF_PATH) ? opendir(path) : NULL;
+    DIR *folder = can_afford(EFFORT_OF_PATH) ? opendir(path) : nullptr;
     search.failed |= !folder && errno != ENOTDIR;
     return folder;
 }
@@ -34,7 +34,7 @@ static void *open_folder(const char *path)
 static struct dirent *read_folder(void *folder)
 {
     if (!can_afford(1))
-        return NULL;
+        return nullptr;
     errno = 0;
     struct dirent *entry = readdir(folder);
     search.failed |= !entry && errno;
@@ -64,7 +64,7 @@ int paths_find(struct paths *paths, const char *name, bool is_glob, struct error
                     .gl_stat = stat_path,
                     .gl_lstat = stat_path};
     search.effort = search.failed = 0;
-    bool matched = glob(name, GLOB_ALTDIRFUNC, NULL, &found) == 0;
+    bool matched = glob(name, GLOB_ALTDIRFUNC, nullptr, &found) == 0;
     int status = 0;
     if (search.effort > EFFORT_MAX)
         status = error_set(err, "has too many folders or names to go through");

@@ -195,7 +195,7 @@ static bool is_first_sight(struct look *look, const struct stat *status)
 static void follow_file(struct look *look, const char *name, const char *path,
                         const struct file *file)
 {
-    struct mark mark = {0};
+    struct mark mark = {};
     look->harvest.path = path;
     if (advance(look, file, &mark) < 0) {
         struct error fault;
@@ -210,8 +210,8 @@ static void follow_file(struct look *look, const char *name, const char *path,
         char key[48];
         snprintf(key, sizeof(key), "%jx:%jx", (uintmax_t)file->status.st_dev,
                  (uintmax_t)file->status.st_ino);
-        emit_text(&look->keys, NULL, key);
-        emit_text(&look->keys, NULL, path);
+        emit_text(&look->keys, nullptr, key);
+        emit_text(&look->keys, nullptr, path);
     }
 }
 
@@ -299,7 +299,7 @@ void follow(const json_t *request, struct scanner *scanner, int64_t deadline, st
     };
     harvest_start(&look.harvest, json_string_value(json_object_get(request, "nodes")));
     marks_read(&look.old, json_object_get(request, "marks"));
-    emit_array(&look.keys, NULL);
+    emit_array(&look.keys, nullptr);
     size_t index;
     const json_t *name;
     json_array_foreach (json_object_get(request, "files"), index, name)

@@ -14,10 +14,10 @@ static void on_fatal(struct scan *scan, const struct line *line, size_t pattern)
     if (harvest->fatal_count++ >= FATAL_LINES_MAX)
         return;
     char *excerpt = line_excerpt(line);
-    emit_array(&harvest->fatal, NULL);
-    emit_number(&harvest->fatal, NULL, (int64_t)pattern);
-    emit_text(&harvest->fatal, NULL, harvest->path);
-    emit_text(&harvest->fatal, NULL, excerpt);
+    emit_array(&harvest->fatal, nullptr);
+    emit_number(&harvest->fatal, nullptr, (int64_t)pattern);
+    emit_text(&harvest->fatal, nullptr, harvest->path);
+    emit_text(&harvest->fatal, nullptr, excerpt);
     emit_array_end(&harvest->fatal);
     free(excerpt);
 }
@@ -69,9 +69,9 @@ static void add_task(struct harvest *harvest, const struct progress *progress)
     free(nodes);
     if (!harvest->named.length)
         return;
-    emit_array(&harvest->tasks, NULL);
-    emit_real(&harvest->tasks, NULL, progress->seconds);
-    emit_text(&harvest->tasks, NULL, buffer_text(&harvest->named));
+    emit_array(&harvest->tasks, nullptr);
+    emit_real(&harvest->tasks, nullptr, progress->seconds);
+    emit_text(&harvest->tasks, nullptr, buffer_text(&harvest->named));
     emit_array_end(&harvest->tasks);
 }
 
@@ -100,8 +100,8 @@ void harvest_start(struct harvest *harvest, const char *allocation)
 {
     *harvest = (struct harvest){
         .scan = {.fatal = on_fatal, .progress = on_progress}, .allocation = allocation, .done = -1};
-    emit_array(&harvest->fatal, NULL);
-    emit_array(&harvest->tasks, NULL);
+    emit_array(&harvest->fatal, nullptr);
+    emit_array(&harvest->tasks, nullptr);
 }
 
 static void finish_list(struct buffer *out, const char *key, struct buffer *list, size_t count)
@@ -131,10 +131,10 @@ void harvest_finish(struct harvest *harvest, struct buffer *out)
     emit_array(out, "steps");
     for (size_t i = 0; i < harvest->steps.count; i++) {
         const struct step *step = &harvest->steps.steps[i];
-        emit_array(out, NULL);
-        emit_real(out, NULL, step->number);
-        emit_real(out, NULL, step->count);
-        emit_real(out, NULL, step->seconds);
+        emit_array(out, nullptr);
+        emit_real(out, nullptr, step->number);
+        emit_real(out, nullptr, step->count);
+        emit_real(out, nullptr, step->seconds);
         emit_array_end(out);
     }
     emit_array_end(out);

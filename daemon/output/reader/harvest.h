@@ -18,7 +18,7 @@ struct harvest {
     struct series steps; /* of lines that give a time; a number is `done`, or -1 */
 };
 
-/* `allocation` may be NULL. */
+/* `allocation` may be nullptr. */
 void harvest_start(struct harvest *harvest, const char *allocation);
 /* Writes members into an open object, and frees what it holds. */
 void harvest_finish(struct harvest *harvest, struct buffer *out);

@@ -40,11 +40,11 @@ static struct scanner *scanner_for(const json_t *request, struct error *err)
 
 static void answer(const json_t *request, int64_t round_ends)
 {
-    struct buffer out = {0};
+    struct buffer out = {};
     struct error err;
     struct scanner *scanner = scanner_for(request, &err);
     int64_t now = monotonic_now();
-    emit_object(&out, NULL);
+    emit_object(&out, nullptr);
     /* However much one job writes, it leaves half of the time to those after it. */
     if (scanner)
         follow(request, scanner, now + (round_ends - now) / 2, &out);
@@ -63,11 +63,11 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", err.text);
         return 1;
     }
-    char *line = NULL;
+    char *line = nullptr;
     size_t size = 0;
     int64_t round_ends = 0;
     for (ssize_t length; (length = getline(&line, &size, stdin)) > 0;) {
-        json_t *request = json_loadb(line, length, 0, NULL);
+        json_t *request = json_loadb(line, length, 0, nullptr);
         const json_t *budget = json_object_get(request, "budget");
         if (budget)
             round_ends = monotonic_now() + json_integer_value(budget);

@@ -23,7 +23,7 @@ void marks_read(struct marks *marks, const json_t *json)
 {
     marks->complete = json_is_true(json_array_get(json, 0));
     for (size_t i = 1; i < json_array_size(json); i++) {
-        struct mark mark = {0};
+        struct mark mark = {};
         for (size_t j = 0; j < COUNT(fields); j++)
             *field_of(&mark, j) = json_integer_value(json_array_get(json_array_get(json, i), j));
         APPEND(marks->items, marks->count) = mark;
@@ -33,11 +33,11 @@ void marks_read(struct marks *marks, const json_t *json)
 void marks_emit(struct buffer *out, const char *key, const struct marks *marks)
 {
     emit_array(out, key);
-    emit_bool(out, NULL, marks->complete);
+    emit_bool(out, nullptr, marks->complete);
     for (size_t i = 0; i < marks->count; i++) {
-        emit_array(out, NULL);
+        emit_array(out, nullptr);
         for (size_t j = 0; j < COUNT(fields); j++)
-            emit_number(out, NULL, *field_of(&marks->items[i], j));
+            emit_number(out, nullptr, *field_of(&marks->items[i], j));
         emit_array_end(out);
     }
     emit_array_end(out);

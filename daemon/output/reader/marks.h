@@ -5,7 +5,6 @@
 #include "common/buffer.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum presence {
@@ -34,7 +33,7 @@ struct marks {
     bool complete; /* any file without a mark did not exist at the last look */
 };
 
-/* `json` may be NULL. */
+/* `json` may be nullptr. */
 void marks_read(struct marks *marks, const json_t *json);
 void marks_emit(struct buffer *out, const char *key, const struct marks *marks);
 bool marks_equal(const struct marks *a, const struct marks *b);

@@ -15,9 +15,8 @@
 enum { NICENESS = 10 };
 
 /* A daemon that lacks CAP_KILL cannot signal another user's process, but it can close a pipe. */
-static void *end_with_stdin(void *arg)
+static void *end_with_stdin(void *)
 {
-    (void)arg;
     struct pollfd input = {.fd = STDIN_FILENO};
     while (poll(&input, 1, -1) < 0 && errno == EINTR)
         continue;
@@ -32,7 +31,7 @@ static int change_user(const char *uid, const char *name, struct error *err)
         return 0;
     const struct passwd *user = !numbered             ? getpwnam(name)
                                 : number < UINT32_MAX ? getpwuid(number)
-                                                      : NULL;
+                                                      : nullptr;
     if (!user)
         return error_set(err, "this host does not know the user %s", numbered ? uid : name);
     uid_t id = user->pw_uid;
@@ -51,7 +50,7 @@ int owner_become(const char *uid, const char *name, struct error *err)
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
         return error_set(err, "cannot give up privileges: %s", strerror(errno));
     pthread_t thread;
-    int failure = pthread_create(&thread, NULL, end_with_stdin, NULL);
+    int failure = pthread_create(&thread, nullptr, end_with_stdin, nullptr);
     if (failure)
         return error_set(err, "cannot start a thread: %s", strerror(failure));
     setpriority(PRIO_PROCESS, 0, NICENESS);

@@ -17,7 +17,7 @@ static list_t *tres_list;
 
 static void put_text(json_t *row, const char *path, const char *text)
 {
-    struct buffer valid = {0};
+    struct buffer valid = {};
     text_repair(&valid, text ? text : "", text ? strlen(text) : 0);
     tree_put(row, path, json_string(buffer_text(&valid)));
     buffer_free(&valid);
@@ -42,7 +42,7 @@ static void put_tres(json_t *row, const char *path, const char *limits)
             json_t *entry = json_object();
             put_text(entry, "type", tres->type);
             put_text(entry, "name", tres->name);
-            put_number(entry, "count", strtoll(equals + 1, NULL, 10));
+            put_number(entry, "count", strtoll(equals + 1, nullptr, 10));
             json_array_append_new(entries, entry);
         }
         slurm_list_iterator_destroy(each);
@@ -135,7 +135,7 @@ static json_t *to_rows(list_t *records, void (*put)(json_t *row, const void *rec
 {
     if (!records) {
         fprintf(stderr, "slurmdbd does not answer: %s\n", slurm_strerror(errno));
-        return NULL;
+        return nullptr;
     }
     json_t *rows = json_array();
     list_itr_t *each = slurm_list_iterator_create(records);
@@ -149,7 +149,7 @@ static json_t *to_rows(list_t *records, void (*put)(json_t *row, const void *rec
 
 static list_t *name_list(const char *names)
 {
-    list_t *list = slurm_list_create(NULL);
+    list_t *list = slurm_list_create(nullptr);
     char name[256];
     while (list_take(&names, name, sizeof(name)))
         slurm_list_append(list, mem_copy(name));
@@ -158,13 +158,13 @@ static list_t *name_list(const char *names)
 
 static list_t *step_list(const char *ids)
 {
-    list_t *list = slurm_list_create(NULL);
+    list_t *list = slurm_list_create(nullptr);
     char id[16];
     while (list_take(&ids, id, sizeof(id))) {
         slurm_selected_step_t *step = mem_alloc(sizeof(*step));
         step->array_task_id = step->het_job_offset = NO_VAL;
         step->step_id.step_id = step->step_id.step_het_comp = NO_VAL;
-        step->step_id.job_id = (uint32_t)strtoul(id, NULL, 10);
+        step->step_id.job_id = (uint32_t)strtoul(id, nullptr, 10);
         slurm_list_append(list, step);
     }
     return list;
@@ -173,7 +173,7 @@ static list_t *step_list(const char *ids)
 static json_t *inquire(const void *context)
 {
     const struct inquiry *inquiry = context;
-    void *db = slurmdb_connection_get(NULL);
+    void *db = slurmdb_connection_get(nullptr);
     list_t *cluster = name_list(inquiry->cluster);
     if (inquiry->question == ASK_JOBS) {
         slurmdb_job_cond_t jobs = {.cluster_list = cluster,
@@ -188,10 +188,10 @@ static json_t *inquire(const void *context)
         return to_rows(slurmdb_users_get(db, &(slurmdb_user_cond_t){.assoc_cond = &name}),
                        put_user);
     }
-    if (!(tres_list = slurmdb_tres_get(db, &(slurmdb_tres_cond_t){0})))
-        return to_rows(NULL, NULL);
+    if (!(tres_list = slurmdb_tres_get(db, &(slurmdb_tres_cond_t){})))
+        return to_rows(nullptr, nullptr);
     if (inquiry->question == ASK_QOS)
-        return to_rows(slurmdb_qos_get(db, &(slurmdb_qos_cond_t){0}), put_qos);
+        return to_rows(slurmdb_qos_get(db, &(slurmdb_qos_cond_t){}), put_qos);
     slurmdb_assoc_cond_t accounts = {.cluster_list = cluster,
                                      .acct_list = name_list(inquiry->subject)};
     return to_rows(slurmdb_associations_get(db, &accounts), put_association);

@@ -15,9 +15,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CONFIG_KEEPS (10 * MINUTE)
+constexpr int64_t CONFIG_KEEPS = 10 * MINUTE;
 
-const char *const transport_options[] = {NULL};
+const char *const transport_options[] = {nullptr};
 
 static struct controller controller = {.lookup_cost = 100};
 static struct pool text;
@@ -59,11 +59,11 @@ json_t *lib_apart(json_t *(*work)(const void *context), const void *context, int
     int alive[2] = {-1, -1};
     pid_t child = answer < 0 || complaints < 0 || pipe(alive) < 0 ? -1 : fork();
     if (child == 0) {
-        json_t *result = dup2(complaints, STDERR_FILENO) < 0 ? NULL : work(context);
-        char *dump = result ? json_dumps(result, JSON_COMPACT) : NULL;
+        json_t *result = dup2(complaints, STDERR_FILENO) < 0 ? nullptr : work(context);
+        char *dump = result ? json_dumps(result, JSON_COMPACT) : nullptr;
         _exit(!dump || write(answer, dump, strlen(dump)) < 0);
     }
-    json_t *result = NULL;
+    json_t *result = nullptr;
     if (child < 0) {
         error_format(err, "no process can be started: %s", strerror(errno));
     } else {
@@ -71,10 +71,10 @@ json_t *lib_apart(json_t *(*work)(const void *context), const void *context, int
         alive[1] = -1;
         bool ended = poll(&(struct pollfd){.fd = alive[0]}, 1, (int)patience) > 0;
         kill(child, SIGKILL);
-        waitpid(child, NULL, 0);
-        FILE *stream = lseek(answer, 0, SEEK_SET) == 0 ? fdopen(dup(answer), "r") : NULL;
+        waitpid(child, nullptr, 0);
+        FILE *stream = lseek(answer, 0, SEEK_SET) == 0 ? fdopen(dup(answer), "r") : nullptr;
         if (stream) {
-            result = json_loadf(stream, 0, NULL);
+            result = json_loadf(stream, 0, nullptr);
             fclose(stream);
         }
         if (!result && ended)
@@ -89,9 +89,8 @@ json_t *lib_apart(json_t *(*work)(const void *context), const void *context, int
     return result;
 }
 
-int transport_hello(struct error *err)
+int transport_hello(struct error *)
 {
-    (void)err;
     /* Without this, lists of array tasks are cut at 64 bytes. */
     setenv("SLURM_BITSTR_LEN", "0", 1);
     /* Each poll allocates and frees the whole queue. Keeping that memory saves faulting it in. */
@@ -102,10 +101,9 @@ int transport_hello(struct error *err)
     return 0;
 }
 
-static json_t *try_init(const void *context)
+static json_t *try_init(const void *)
 {
-    (void)context;
-    slurm_init(NULL);
+    slurm_init(nullptr);
     return json_array();
 }
 
@@ -115,11 +113,11 @@ static int initialise(struct error *err)
     if (path && access(path, R_OK) < 0)
         return error_set(err, "SLURM_CONF names %s, which cannot be read: %s", path,
                          strerror(errno));
-    json_t *trial = lib_apart(try_init, NULL, call_left() / 2, err);
+    json_t *trial = lib_apart(try_init, nullptr, call_left() / 2, err);
     if (!trial)
         return error_set(err, "libslurm cannot start; is SLURM_CONF right? It says: %s", err->text);
     json_decref(trial);
-    slurm_init(NULL);
+    slurm_init(nullptr);
     initialised = true;
     return 0;
 }
@@ -127,14 +125,14 @@ static int initialise(struct error *err)
 const struct controller *transport_open(struct error *err)
 {
     if (!initialised && initialise(err) < 0)
-        return NULL;
+        return nullptr;
     if (monotonic_now() < expires)
         return &controller;
     slurm_conf_t *conf;
     int status = slurm_load_ctl_conf(0, &conf);
     if (status != SLURM_SUCCESS) {
         lib_fail(err, "configuration", lib_code(status));
-        return NULL;
+        return nullptr;
     }
     pool_clear(&text);
     controller.name = pool_text(&text, conf->cluster_name);

@@ -12,7 +12,8 @@ int lib_fail(struct error *err, const char *what, int code);
 bool lib_has_accounting(void);
 
 /* Runs `work` in a child that is killed after `patience`, since libslurm exits on some errors and
- * waits many minutes on others. Returns what `work` did, or NULL with what the child complained of.
+ * waits many minutes on others. Returns what `work` did, or nullptr with what the child complained
+ * of.
  */
 json_t *lib_apart(json_t *(*work)(const void *context), const void *context, int64_t patience,
                   struct error *err);

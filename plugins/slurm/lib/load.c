@@ -11,7 +11,7 @@
 /* With more users than this, one call for all jobs is cheaper than one for each. */
 enum { USERS_MAX = 8 };
 
-_Static_assert((int)JOB_OOM == (int)BASE_OUT_OF_MEMORY, "base states are in Slurm's order");
+static_assert((int)JOB_OOM == (int)BASE_OUT_OF_MEMORY, "base states are in Slurm's order");
 
 static uint32_t finite(uint32_t number)
 {
@@ -44,7 +44,7 @@ static void add_job(struct joblist *list, const slurm_job_info_t *job)
         .task = job->array_task_id >= NO_VAL ? -1 : (int32_t)job->array_task_id,
         .exit_code = sjob_exit_code(job->exit_code),
         .base = base < BASE_UNKNOWN ? (enum base_state)base : BASE_UNKNOWN,
-        .unknown_state = base < BASE_UNKNOWN ? NULL : pool_printf(&list->pool, "%u", base),
+        .unknown_state = base < BASE_UNKNOWN ? nullptr : pool_printf(&list->pool, "%u", base),
         .marks = marks_of(job),
         .restarts = job->restart_cnt,
         .minutes = finite(job->time_limit),
@@ -123,7 +123,7 @@ static size_t few_users(uint32_t uids[USERS_MAX])
 int transport_jobs(struct joblist *list, bool if_changed, struct error *err)
 {
     static time_t last_update;
-    job_info_msg_t *reply = NULL;
+    job_info_msg_t *reply = nullptr;
     uint32_t uids[USERS_MAX];
     size_t count = few_users(uids);
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +143,7 @@ int transport_jobs(struct joblist *list, bool if_changed, struct error *err)
 
 int transport_job(struct joblist *list, uint32_t id, struct error *err)
 {
-    job_info_msg_t *reply = NULL;
+    job_info_msg_t *reply = nullptr;
     int status = slurm_load_job(&reply, JOB_ARGUMENT(id), SHOW);
     return lib_code(status) == ESLURM_INVALID_JOB_ID ? LOAD_NEW
                                                      : add_reply(list, status, reply, err);

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-_Static_assert((int)CODE_DENIED == ESLURM_ACCESS_DENIED && (int)CODE_ENDED == ESLURM_ALREADY_DONE &&
-                   (int)CODE_UNKNOWN_JOB == ESLURM_INVALID_JOB_ID &&
-                   (int)CODE_NOT_PENDING == ESLURM_JOB_NOT_PENDING,
-               "the codes are Slurm's");
+static_assert((int)CODE_DENIED == ESLURM_ACCESS_DENIED && (int)CODE_ENDED == ESLURM_ALREADY_DONE &&
+                  (int)CODE_UNKNOWN_JOB == ESLURM_INVALID_JOB_ID &&
+                  (int)CODE_NOT_PENDING == ESLURM_JOB_NOT_PENDING,
+              "the codes are Slurm's");
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -46,7 +46,7 @@ static uint16_t flags_for(int signal)
 void transport_delay(struct target *target, int64_t until)
 {
     job_desc_msg_t update;
-    job_array_resp_msg_t *reply = NULL;
+    job_array_resp_msg_t *reply = nullptr;
     slurm_init_job_desc_msg(&update);
     update.job_id_str = target->id;
     update.begin_time = until;
@@ -56,18 +56,18 @@ void transport_delay(struct target *target, int64_t until)
 
 void transport_kill(struct target *target, int signal)
 {
-    note(target, lib_code(slurm_kill_job2(target->id, signal, flags_for(signal), NULL)));
+    note(target, lib_code(slurm_kill_job2(target->id, signal, flags_for(signal), nullptr)));
 }
 
 void transport_requeue(struct target *target)
 {
-    job_array_resp_msg_t *reply = NULL;
+    job_array_resp_msg_t *reply = nullptr;
     int code = lib_code(slurm_requeue2(target->id, JOB_RUNNING, &reply));
     note_reply(target, code, reply);
 }
 
 #if HAVE_KILL_JOBS
-_Static_assert((int)CODE_OTHER_STATE == ESLURM_JOB_SIGNAL_FAILED, "the code is Slurm's");
+static_assert((int)CODE_OTHER_STATE == ESLURM_JOB_SIGNAL_FAILED, "the code is Slurm's");
 
 /* Without accounting, the controller deadlocks if an ordinary user names another's job here. */
 static bool may_name(const struct sjob *job)
@@ -94,7 +94,7 @@ void transport_kill_if(struct target *const *targets, size_t count, enum base_st
         }
     }
     /* An empty list would mean every job in that state. */
-    kill_jobs_resp_msg_t *reply = NULL;
+    kill_jobs_resp_msg_t *reply = nullptr;
     int code = request.jobs_cnt ? lib_code(slurm_kill_jobs(&request, &reply)) : 0;
     for (size_t i = 0; i < count; i++) {
         if (code && targets[i]->code == CODE_UNANSWERED)
@@ -109,10 +109,8 @@ void transport_kill_if(struct target *const *targets, size_t count, enum base_st
     free(request.jobs_array);
 }
 #else
-void transport_kill_if(struct target *const *targets, size_t count, enum base_state state,
-                       int signal)
+void transport_kill_if(struct target *const *targets, size_t count, enum base_state, int)
 {
-    (void)state, (void)signal;
     for (size_t i = 0; i < count; i++)
         note(targets[i], ESLURM_NOT_SUPPORTED);
 }

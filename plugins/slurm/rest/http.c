@@ -42,10 +42,10 @@ static int read_url(struct error *err)
         socket_path = url + 4 + strspn(url + 5, "/");
         url = "http://localhost";
     }
-    const char *host = !url                                   ? NULL
+    const char *host = !url                                   ? nullptr
                        : strncasecmp(url, "https://", 8) == 0 ? url + 8
                        : strncasecmp(url, "http://", 7) == 0  ? url + 7
-                                                              : NULL;
+                                                              : nullptr;
     if (!is_set(host) || *host == '/' || strpbrk(host, "@?# \t\r\n")) {
         plugin_blame("url");
         return error_set(err, "slurmrest needs a 'url' such as https://slurm.example.org:6820 or "
@@ -93,10 +93,9 @@ void http_escape(struct buffer *out, const char *text)
     curl_free(escaped);
 }
 
-static size_t receive(char *bytes, size_t size, size_t count, void *context)
+static size_t receive(char *bytes, size_t, size_t count, void *context)
 {
     struct download *download = context;
-    (void)size;
     if (download->start.length < EXCERPT_MAX)
         buffer_add(&download->start, bytes, MIN(count, EXCERPT_MAX - download->start.length));
     return reply_feed(download->reply, bytes, count) ? count : 0;
@@ -105,7 +104,7 @@ static size_t receive(char *bytes, size_t size, size_t count, void *context)
 static struct curl_slist *add_header(struct curl_slist *headers, const char *name,
                                      const char *value)
 {
-    char *line = is_set(value) ? mem_printf("%s: %s", name, value) : NULL;
+    char *line = is_set(value) ? mem_printf("%s: %s", name, value) : nullptr;
     headers = line ? curl_slist_append(headers, line) : headers;
     free(line);
     return headers;
@@ -113,11 +112,11 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *nam
 
 static CURLcode perform(const struct request *request, struct download *download, char *complaint)
 {
-    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+    struct curl_slist *headers = curl_slist_append(nullptr, "Expect:");
     headers = add_header(headers, "Accept", "application/json");
-    headers = add_header(headers, "Content-Type", request->body ? "application/json" : NULL);
+    headers = add_header(headers, "Content-Type", request->body ? "application/json" : nullptr);
     headers = add_header(headers, "X-SLURM-USER-TOKEN", token.text);
-    headers = add_header(headers, "X-SLURM-USER-NAME", token.text ? http_user() : NULL);
+    headers = add_header(headers, "X-SLURM-USER-NAME", token.text ? http_user() : nullptr);
     char *url = mem_printf("%s%s", base_url, request->path);
     int64_t patience = request->patience ? request->patience : call_left();
     curl_easy_reset(curl);
@@ -139,7 +138,7 @@ static CURLcode perform(const struct request *request, struct download *download
     if (ca_path)
         curl_easy_setopt(curl, CURLOPT_CAINFO, ca_path);
     CURLcode result = curl_easy_perform(curl);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
     curl_slist_free_all(headers);
     free(url);
     return result;
@@ -186,7 +185,8 @@ int http_call(const struct request *request, struct response *response, struct e
     /* slurmrestd 22.05 resets a connection now and then. Only a read is safe to repeat. */
     if (result == CURLE_RECV_ERROR && !request->method && !request->body && !download.start.length)
         result = perform(request, &download, complaint);
-    *response = (struct response){.tree = result == CURLE_OK ? reply_finish(download.reply) : NULL};
+    *response =
+        (struct response){.tree = result == CURLE_OK ? reply_finish(download.reply) : nullptr};
     if (result == CURLE_OK || result == CURLE_WRITE_ERROR)
         curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
     const json_t *error = json_array_get(json_object_get(response->tree, "errors"), 0);

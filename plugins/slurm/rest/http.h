@@ -15,7 +15,7 @@ int http_renew(struct error *err);
 const char *http_user(void);
 
 struct request {
-    const char *method; /* NULL is GET */
+    const char *method; /* nullptr is GET */
     const char *path, *body;
     const struct listing *listing;
     int64_t patience; /* 0 is whatever is left of the call */
@@ -24,7 +24,7 @@ struct request {
 struct response {
     long status;  /* 0 if there was no answer */
     int code;     /* Slurm's first error number, or 0 */
-    json_t *tree; /* NULL unless the body was whole JSON; the caller releases it */
+    json_t *tree; /* nullptr unless the body was whole JSON; the caller releases it */
 };
 
 /* Gives 0 only for status 200 with whole JSON that reports no error. `response` is always set. */

@@ -54,7 +54,7 @@ static const struct field job_fields[] = {
     FIELD_TEXT(gres_per_job, "tres_per_job"),
     FIELD_TEXT(gres_per_socket, "tres_per_socket"),
     FIELD_TEXT(gres_per_task, "tres_per_task"),
-    {0},
+    {},
 };
 
 static const char *const *job_members(void)
@@ -91,13 +91,13 @@ static void add_job(const json_t *row, void *context)
     rest_learn_name(tree_text(row, "cluster"));
     /* The server may be on another host, so a name is worth more than a uid, if it found one. */
     if (text_equal(job->user, "nobody") && job->uid != NOBODY)
-        job->user = NULL;
+        job->user = nullptr;
     if (is_set(job->user))
         job->uid = -1;
     /* Old versions do not say what a completing job has become. A requeue renews its submit time.
      */
     if (job->marks & MARK_COMPLETING && json_is_string(json_object_get(row, "job_state")) &&
-        job->restarts && (job->submitted > job->started || job->ended > time(NULL) + 1))
+        job->restarts && (job->submitted > job->started || job->ended > time(nullptr) + 1))
         job->base = BASE_PENDING;
     reader->malformed |= !job->id || (job->uid < 0 && !is_set(job->user)) || !job->submitted ||
                          (job->base == BASE_UNKNOWN && !is_set(job->unknown_state));
@@ -115,11 +115,10 @@ static int load_jobs(struct joblist *list, const char *path, struct response *re
     return LOAD_NEW;
 }
 
-int transport_jobs(struct joblist *list, bool if_changed, struct error *err)
+int transport_jobs(struct joblist *list, bool, struct error *err)
 {
     struct response response;
-    (void)if_changed;
-    return load_jobs(list, rest_path("slurm", rest_server()->api, "jobs", NULL), &response, err);
+    return load_jobs(list, rest_path("slurm", rest_server()->api, "jobs", nullptr), &response, err);
 }
 
 int transport_job(struct joblist *list, uint32_t id, struct error *err)
@@ -138,8 +137,8 @@ static int load_site(const char *key, const char *const *members,
     struct response response;
     struct pulse pulse;
     for (int tries = 0; tries < 2; tries++) {
-        if (rest_list(rest_path("slurm", rest_server()->api, key, NULL),
-                      &(struct listing){key, members, add, NULL}, 0, &response, err) == 0)
+        if (rest_list(rest_path("slurm", rest_server()->api, key, nullptr),
+                      &(struct listing){key, members, add, nullptr}, 0, &response, err) == 0)
             return LOAD_NEW;
         if (response.code == CODE_DENIED)
             return LOAD_DENIED;
@@ -178,11 +177,10 @@ static int64_t node_flags(const json_t *row)
     return flags;
 }
 
-static void add_node(const json_t *row, void *context)
+static void add_node(const json_t *row, void *)
 {
-    struct buffer features = {0};
+    struct buffer features = {};
     const char *word;
-    (void)context;
     for (size_t i = 0; (word = tree_word(row, "features", i)); i++)
         buffer_printf(&features, "%s%s", i ? "," : "", word);
     site_add_node(&(struct node){.name = tree_text(row, "name"),
@@ -195,22 +193,20 @@ static void add_node(const json_t *row, void *context)
     buffer_free(&features);
 }
 
-int transport_nodes(bool if_changed, struct error *err)
+int transport_nodes(bool, struct error *err)
 {
     static const char *const members[] = {"name",        "reason",      "features",     "gres",
                                           "cpus",        "real_memory", "resume_after", "state",
-                                          "state_flags", NULL};
-    (void)if_changed;
+                                          "state_flags", nullptr};
     site_clear_nodes();
     return load_site("nodes", members, add_node, err);
 }
 
-static void add_partition(const json_t *row, void *context)
+static void add_partition(const json_t *row, void *)
 {
     /* Flat in v0.0.38, and nested since. v0.0.39 has no state. */
     bool flat = json_is_string(json_object_get(row, "nodes"));
     const char *state = flat ? "state" : "partition/state";
-    (void)context;
     site_add_partition(&(struct partition){
         .name = tree_text(row, "name"),
         .nodes = tree_text(row, flat ? "nodes" : "nodes/configured"),
@@ -232,9 +228,8 @@ static void add_partition(const json_t *row, void *context)
     });
 }
 
-static void add_reservation(const json_t *row, void *context)
+static void add_reservation(const json_t *row, void *)
 {
-    (void)context;
     site_add_reservation(&(struct reservation){
         .name = tree_text(row, "name"),
         .nodes = tree_text(row, "node_list"),
@@ -249,6 +244,6 @@ static void add_reservation(const json_t *row, void *context)
 int transport_layout(struct error *err)
 {
     site_clear_layout();
-    int status = load_site("partitions", NULL, add_partition, err);
-    return status == LOAD_NEW ? load_site("reservations", NULL, add_reservation, err) : status;
+    int status = load_site("partitions", nullptr, add_partition, err);
+    return status == LOAD_NEW ? load_site("reservations", nullptr, add_reservation, err) : status;
 }

@@ -30,7 +30,7 @@ struct reply *reply_new(const struct listing *listing)
 {
     struct reply *reply = mem_alloc(sizeof(*reply));
     reply->listing = listing;
-    for (const char *const *name = listing ? listing->members : NULL; name && *name; name++)
+    for (const char *const *name = listing ? listing->members : nullptr; name && *name; name++)
         *is_wanted(reply, *name, strcspn(*name, "/")) = true;
     return reply;
 }
@@ -50,7 +50,7 @@ static json_t *parse(struct reply *reply, struct buffer *text)
     text_repair(&reply->valid, buffer_text(text), text->length);
     text->length = 0;
     return json_loadb(buffer_text(&reply->valid), reply->valid.length,
-                      JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+                      JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, nullptr);
 }
 
 static struct buffer *output(struct reply *reply)
@@ -110,7 +110,7 @@ static void read_in_element(struct reply *reply, char c)
 
 static bool opens_list(const struct reply *reply)
 {
-    const char *key = reply->listing ? reply->listing->key : NULL;
+    const char *key = reply->listing ? reply->listing->key : nullptr;
     return key && reply->depth == IN_REPLY && strlen(key) == reply->key_length &&
            strncasecmp(reply->rest.data + reply->key_at, key, reply->key_length) == 0;
 }
@@ -153,5 +153,5 @@ bool reply_feed(struct reply *reply, const char *bytes, size_t length)
 
 json_t *reply_finish(struct reply *reply)
 {
-    return reply->broken || reply->in_list ? NULL : parse(reply, &reply->rest);
+    return reply->broken || reply->in_list ? nullptr : parse(reply, &reply->rest);
 }

@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define GREETING_KEEPS (10 * MINUTE)
+constexpr int64_t GREETING_KEEPS = 10 * MINUTE;
 
 /* Old versions call an empty answer from accounting an error. */
 enum { NOTHING_FOUND = 9003 };
 
-const char *const transport_options[] = {"url", "token_file", "ca_file", "user", NULL};
+const char *const transport_options[] = {"url", "token_file", "ca_file", "user", nullptr};
 
 static struct server server = {.controller.lookup_cost = 10};
 static struct pool text;
@@ -50,9 +50,9 @@ int transport_hello(struct error *err)
 static int ping(int api, json_t **tree, struct error *err)
 {
     struct response response;
-    int status =
-        http_call(&(struct request){.path = rest_path("slurm", api, "ping", NULL)}, &response, err);
-    *tree = status == 0 ? response.tree : NULL;
+    int status = http_call(&(struct request){.path = rest_path("slurm", api, "ping", nullptr)},
+                           &response, err);
+    *tree = status == 0 ? response.tree : nullptr;
     if (status < 0)
         json_decref(response.tree);
     return status == 0 ? 1 : response.status == 404 ? 0 : -1;
@@ -61,7 +61,7 @@ static int ping(int api, json_t **tree, struct error *err)
 static bool is_at_least(const char *release, long year, long month, long micro)
 {
     long have = 0;
-    char *end = NULL;
+    char *end = nullptr;
     for (int i = 0; i < 3; i++, release = end + (*end == '.'))
         have = have * 100 + strtol(release, &end, 10) % 100;
     return have >= (year * 100 + month) * 100 + micro;
@@ -69,7 +69,7 @@ static bool is_at_least(const char *release, long year, long month, long micro)
 
 static int greet(struct error *err)
 {
-    json_t *tree = NULL, *oldest = NULL;
+    json_t *tree = nullptr, *oldest = nullptr;
     int status = 0;
     for (server.api = API_NEWEST + 1; !status && server.api > API_OLDEST;)
         status = ping(--server.api, &tree, err);
@@ -102,7 +102,7 @@ static int greet(struct error *err)
 const struct controller *transport_open(struct error *err)
 {
     if (http_renew(err) < 0 || (monotonic_now() >= expires && greet(err) < 0))
-        return NULL;
+        return nullptr;
     server.controller.caller = pool_text(&text, *http_user() ? http_user() : users_name(getuid()));
     server.controller.superuser = text_equal(http_user(), "root");
     return &server.controller;
@@ -138,15 +138,15 @@ int rest_list(const char *path, const struct listing *listing, int64_t patience,
     if (!response->status || (response->status == 404 && !response->tree && !patience))
         expires = 0;
     json_decref(response->tree);
-    response->tree = NULL;
+    response->tree = nullptr;
     return status;
 }
 
 int transport_pulse(struct pulse *pulse, struct error *err)
 {
     struct response response;
-    int status = http_call(&(struct request){.path = rest_path("slurm", server.api, "diag", NULL)},
-                           &response, err);
+    int status = http_call(
+        &(struct request){.path = rest_path("slurm", server.api, "diag", nullptr)}, &response, err);
     const json_t *stats = json_object_get(response.tree, "statistics");
     *pulse = (struct pulse){.now = tree_number(stats, "req_time", 0),
                             .unrecorded = tree_number(stats, "dbd_agent_queue_size", 0)};
@@ -169,11 +169,11 @@ static const char *question_path(enum question question, const char *what, const
         return rest_path("slurmdb", server.api, what, subject);
     if (server.controller.asks_singly)
         return rest_path("slurmdb", server.api, "job/", subject);
-    struct buffer query = {0};
+    struct buffer query = {};
     char id[16];
     while (list_take(&subject, id, sizeof(id)))
         buffer_printf(&query, "%s%s", query.length ? "&step=" : what, id);
-    const char *path = rest_path("slurmdb", server.api, buffer_text(&query), NULL);
+    const char *path = rest_path("slurmdb", server.api, buffer_text(&query), nullptr);
     buffer_free(&query);
     return path;
 }
@@ -197,17 +197,17 @@ int transport_ask(enum question question, const char *subject, int64_t patience,
                                               "partition",
                                               "exit_code",
                                               "kill_request_user",
-                                              NULL};
+                                              nullptr};
     static const char *const association_members[] = {"account", "cluster", "partition",
-                                                      "user",    "max",     NULL};
+                                                      "user",    "max",     nullptr};
     static const struct {
         const char *what, *key;
         const char *const *members;
     } questions[] = {
         [ASK_JOBS] = {"jobs?step=", "jobs", job_members},
-        [ASK_QOS] = {"qos", "qos", NULL},
+        [ASK_QOS] = {"qos", "qos", nullptr},
         [ASK_ASSOCIATIONS] = {"associations?account=", "associations", association_members},
-        [ASK_USER] = {"user/", "users", NULL},
+        [ASK_USER] = {"user/", "users", nullptr},
     };
     struct listing listing = {questions[question].key, questions[question].members, append_row,
                               json_array()};
@@ -215,7 +215,7 @@ int transport_ask(enum question question, const char *subject, int64_t patience,
     int status = rest_list(question_path(question, questions[question].what, subject), &listing,
                            patience, &response, err);
     status = response.code == NOTHING_FOUND ? 0 : status;
-    *rows = status == 0 ? listing.context : NULL;
+    *rows = status == 0 ? listing.context : nullptr;
     if (status < 0)
         json_decref(listing.context);
     return status == 0 ? 1 : response.status == 404 && !response.code ? 0 : -1;

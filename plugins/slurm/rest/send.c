@@ -19,7 +19,7 @@ static json_t *send_for(struct target *target, const char *method, const char *p
     struct error err;
     if (http_call(&(struct request){.method = method, .path = path, .body = body}, &response,
                   &err) == 0)
-        target_refuse(target, 0, NULL);
+        target_refuse(target, 0, nullptr);
     else
         target_refuse(target, response.code ? response.code : CODE_UNANSWERED, err.text);
     if (response.code == CODE_DENIED || response.code == CODE_NOT_YOURS)
@@ -65,7 +65,7 @@ void transport_kill(struct target *target, int signal)
     int api = exact_api(target);
     char *path = mem_printf("%s?signal=%d", rest_path("slurm", api, "job/", target->id), signal);
     if (api)
-        json_decref(send_for(target, "DELETE", path, NULL));
+        json_decref(send_for(target, "DELETE", path, nullptr));
     free(path);
 }
 
@@ -78,7 +78,7 @@ void transport_requeue(struct target *target)
     }
     char *path =
         mem_printf("%s/requeue?Incomplete=true", rest_path("slurm", api, "job/", target->id));
-    json_t *tree = send_for(target, "GET", path, NULL);
+    json_t *tree = send_for(target, "GET", path, nullptr);
     const json_t *result = json_array_get(json_object_get(tree, "status"), 0);
     if (!target->code)
         target_refuse(target, (int)tree_number(result, "error_code", 0),
@@ -125,24 +125,24 @@ static void read_results(const json_t *results, struct target *target)
 void transport_kill_if(struct target *const *targets, size_t count, enum base_state state,
                        int signal)
 {
-    struct target **named = NULL, call = {0};
+    struct target **named = nullptr, call = {};
     size_t named_count = 0;
-    struct buffer body = {0};
+    struct buffer body = {};
     buffer_printf(&body, "{\"signal\":\"%d\",\"flags\":[\"VERBOSE\"%s],\"job_state\":[\"%s\"]",
                   signal, signal == SIGKILL ? "" : ",\"FULL_JOB\"", base_names[state]);
     emit_array(&body, "jobs");
     for (size_t i = 0; i < count; i++) {
         if (may_name(targets[i])) {
             APPEND(named, named_count) = targets[i];
-            emit_text(&body, NULL, targets[i]->id);
+            emit_text(&body, nullptr, targets[i]->id);
         }
     }
     buffer_puts(&body, "]}");
     /* An empty list would mean every job in that state. */
     json_t *tree = named_count ? send_for(&call, "DELETE",
-                                          rest_path("slurm", rest_server()->api, "jobs", NULL),
+                                          rest_path("slurm", rest_server()->api, "jobs", nullptr),
                                           buffer_text(&body))
-                               : NULL;
+                               : nullptr;
     const json_t *results = json_object_get(tree, "status");
     for (size_t i = 0; i < named_count; i++) {
         if (call.code && !json_array_size(results))

@@ -26,7 +26,7 @@ bool token_is_word(const char *text)
 static json_t *read_claims(const char *text)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    struct buffer claims = {0};
+    struct buffer claims = {};
     const char *dot = strchr(text, '.'), *digit;
     unsigned bits = 0, count = 0;
     for (const char *at = dot ? dot + 1 : ""; *at && (digit = strchr(digits, *at)); at++) {
@@ -34,7 +34,7 @@ static json_t *read_claims(const char *text)
         if ((count += 6) >= 8)
             buffer_add(&claims, &(unsigned char){bits >> (count -= 8)}, 1);
     }
-    json_t *tree = json_loads(buffer_text(&claims), 0, NULL);
+    json_t *tree = json_loads(buffer_text(&claims), 0, nullptr);
     buffer_free(&claims);
     return tree;
 }
@@ -70,7 +70,7 @@ int token_read(struct token *token, const char *path, struct error *err)
     json_t *claims = read_claims(text);
     const char *user = tree_text(claims, json_object_get(claims, "sun") ? "sun" : "username");
     mem_replace(&token->text, text);
-    mem_replace(&token->user, token_is_word(user) ? user : NULL);
+    mem_replace(&token->user, token_is_word(user) ? user : nullptr);
     token->expires = tree_number(claims, "exp", 0);
     json_decref(claims);
     return 0;
@@ -78,7 +78,7 @@ int token_read(struct token *token, const char *path, struct error *err)
 
 bool token_has_expired(const struct token *token)
 {
-    return token->expires && token->expires <= time(NULL);
+    return token->expires && token->expires <= time(nullptr);
 }
 
 bool token_appears(const struct token *token, const char *text)

@@ -3,12 +3,11 @@
 
 #include "common/error.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct token {
     char *text;
-    char *user;      /* as the token claims, or NULL */
+    char *user;      /* as the token claims, or nullptr */
     int64_t expires; /* as it claims, or 0 */
 };
 
