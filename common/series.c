@@ -73,9 +73,11 @@ double steps_typical(const struct step *steps, size_t count)
     double typical = size ? sum / weight : -1, below = 0;
     if (size && !measured) {
         qsort(known, size, sizeof(*known), by_seconds);
-        for (size_t i = 0; i < size && below <= weight / 2; below += known[i++].count)
+        for (size_t i = 0; i < size && below <= weight / 2; i++) {
             typical =
                 i && below == weight / 2 ? (typical + known[i].seconds) / 2 : known[i].seconds;
+            below += known[i].count;
+        }
     }
     free(known);
     return typical;

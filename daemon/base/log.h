@@ -3,8 +3,8 @@
 
 #include "common/mem.h"
 
-/* The values are syslog's. */
-enum log_level { LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG = 7 };
+/* The values are syslog's. LEVEL_NONE is only a threshold. */
+enum log_level { LEVEL_NONE, LEVEL_ERROR = 3, LEVEL_WARNING = 4, LEVEL_INFO = 6, LEVEL_DEBUG = 7 };
 
 /* Lines less urgent than this are dropped. */
 extern enum log_level log_threshold;

@@ -37,7 +37,7 @@ void pause_restore(struct engine *engine, const struct stored_pause *stored)
                             .note = mem_copy(stored->note),
                             .time = stored->time,
                             .until = stored->until};
-    LL_APPEND(engine->pauses, pause);
+    LL_APPEND(engine->pauses, pause); /* NOLINT(clang-analyzer-unix.Malloc): it misreads utlist */
 }
 
 void pause_begin(struct engine *engine, const struct stored_pause *stored)

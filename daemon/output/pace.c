@@ -90,7 +90,8 @@ static double recent_period(const struct series *series)
 {
     const struct step *last = &series->steps[series->count - 1];
     double period = 0;
-    for (const struct step *step = last; step-- > series->steps && step->number < step[1].number;) {
+    for (const struct step *step = last; step > series->steps && step[-1].number < step->number;) {
+        step--;
         double span = last->at - step->at, blur = MAX(step->blur, last->blur);
         if (step->at == step[1].at || span < 4 * blur)
             continue;

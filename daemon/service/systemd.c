@@ -31,8 +31,8 @@ void systemd_tell(const char *state)
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){.tv_sec = SEND_SECONDS},
                sizeof(struct timeval));
-    if (sendto(fd, state, strlen(state), MSG_NOSIGNAL, (struct sockaddr *)&address,
-               offsetof(struct sockaddr_un, sun_path) + length) < 0)
+    if (fd < 0 || sendto(fd, state, strlen(state), MSG_NOSIGNAL, (struct sockaddr *)&address,
+                         offsetof(struct sockaddr_un, sun_path) + length) < 0)
         log_warning("cannot reach the service manager at %s: %s", self.path, strerror(errno));
     if (fd >= 0)
         close(fd);

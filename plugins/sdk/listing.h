@@ -30,6 +30,8 @@ void listing_drop(struct listing *listing, struct listed *job);
 void listing_clear(struct listing *listing);
 
 /* `job` may be dropped or replaced in the loop. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `job` is a name to declare */
 #define LISTING_EACH(job, listing)                                                                 \
     for (struct listed *job = (listing)->first, *job##_next;                                       \
          (job) && (job##_next = (job)->hh.next, true); (job) = job##_next)
+/* NOLINTEND(bugprone-macro-parentheses) */

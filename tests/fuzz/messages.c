@@ -62,7 +62,7 @@ static struct engine *start(void)
     struct error err;
     if (!store) {
         char *path = fuzz_path("qwarden.db");
-        log_threshold = 0;
+        log_threshold = LEVEL_NONE;
         config = config_parse("qwarden.yaml", site, strlen(site), &err);
         store = disk_open(path);
         free(path);

@@ -10,8 +10,8 @@ int main(int argc, char **argv)
         struct buffer input = {};
         char block[4096];
         REQUIRE(file);
-        for (size_t size; (size = fread(block, 1, sizeof(block), file));)
-            buffer_add(&input, block, size);
+        while (!feof(file) && !ferror(file))
+            buffer_add(&input, block, fread(block, 1, sizeof(block), file));
         fclose(file);
         printf("%s\n", argv[i]);
         fflush(stdout);

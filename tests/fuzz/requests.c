@@ -58,6 +58,7 @@ static void stop(void)
 static bool exchange(const void *request, size_t size, struct buffer *reply)
 {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    REQUIRE(fd >= 0);
     bool connected = connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
     char block[4096];
     if (connected && write(fd, request, size) >= 0 && shutdown(fd, SHUT_WR) == 0)

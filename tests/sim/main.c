@@ -102,7 +102,7 @@ int main(int argc, char **argv)
         return 2;
     }
     run.traced = argv[5];
-    log_threshold = 0;
+    log_threshold = LEVEL_NONE;
     run.tally = mmap(nullptr, sizeof(*run.tally), PROT_READ | PROT_WRITE,
                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (run.seed = first; run.seed < (uint64_t)(first + seeds); run.seed++)

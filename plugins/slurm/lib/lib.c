@@ -72,8 +72,9 @@ json_t *lib_apart(json_t *(*work)(const void *context), const void *context, int
         bool ended = poll(&(struct pollfd){.fd = alive[0]}, 1, (int)patience) > 0;
         kill(child, SIGKILL);
         waitpid(child, nullptr, 0);
-        FILE *stream = lseek(answer, 0, SEEK_SET) == 0 ? fdopen(dup(answer), "r") : nullptr;
+        FILE *stream = lseek(answer, 0, SEEK_SET) == 0 ? fdopen(answer, "r") : nullptr;
         if (stream) {
+            answer = -1;
             result = json_loadf(stream, 0, nullptr);
             fclose(stream);
         }
