@@ -8,7 +8,7 @@ Summary:        Batch queue monitor that cancels hopeless jobs
 License:        GPL-2.0-or-later
 Source0:        %{name}-%{version}.tar.gz
 
-BuildRequires:  (gcc >= 16 or clang >= 22)
+BuildRequires:  (gcc >= 16 or clang >= 19)
 BuildRequires:  make
 BuildRequires:  pkgconfig(cmocka)
 BuildRequires:  pkgconfig(jansson) >= 2.11
