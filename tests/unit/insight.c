@@ -27,7 +27,8 @@ static void a_percentile_is_never_short_and_at_most_a_64th_long(void **)
     qsort(all, SIZE, sizeof(*all), compare);
     for (int percent = 1; percent <= 100; percent++) {
         int64_t exact = all[SIZE * percent / 100 - 1];
-        assert_in_range(lengths_percentile(&lengths, percent), exact, exact + exact / 64);
+        int64_t found = lengths_percentile(&lengths, percent);
+        assert_true(found >= exact && found <= exact + exact / 64);
     }
     assert_int_equal(lengths.longest, all[SIZE - 1]);
     lengths_free(&lengths);
@@ -98,7 +99,7 @@ static void one_month_s_limit_seldom_fails_in_the_next(void **)
         }
         print_message("%d %s a month: passed in %d of %d months\n", cases[i].episodes,
                       cases[i].name, failed, MONTHS);
-        assert_in_range(failed, 0, cases[i].most);
+        assert_true(failed <= cases[i].most);
     }
 }
 

@@ -155,7 +155,8 @@ static void the_fold_never_lengthens_a_spell(void **)
         if (verdict < VERDICT_BLOCKED)
             continue;
         int64_t elapsed = ruling_at(minute, KEY_MAX_BLOCKED).elapsed;
-        assert_in_range(elapsed, few ? (minute - began) * MINUTE : 0, (minute - began) * MINUTE);
+        int64_t whole = (minute - began) * MINUTE;
+        assert_true(elapsed >= (few ? whole : 0) && elapsed <= whole);
     }
 }
 

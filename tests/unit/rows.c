@@ -35,7 +35,7 @@ static void a_row_that_is_cut_off_is_not_taken(void **)
         char *text = strndup(list + 1, length);
         json_t *rows = json_array();
         rows_each(text, keep, rows);
-        assert_in_range(json_array_size(rows), 0, 4);
+        assert_true(json_array_size(rows) <= 4);
         for (size_t i = 0; i < json_array_size(rows); i++)
             assert_true(json_equal(json_array_get(rows, i), json_array_get(whole, i)));
         json_decref(rows);
