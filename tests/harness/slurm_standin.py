@@ -100,8 +100,11 @@ class StandIn:
                        if request.path.endswith(end)), None) or self._usual(request.path)
         if callable(answer):
             answer(request)
-            return
-        status, body = answer
+        else:
+            self.reply(request, *answer)
+
+    @staticmethod
+    def reply(request: BaseHTTPRequestHandler, status: int, body: Any) -> None:
         data = body if isinstance(body, bytes) else json.dumps(body, indent=2).encode()
         request.send_response(status)
         request.send_header("Content-Length", str(len(data)))

@@ -1,6 +1,5 @@
 """Cancels race against the scheduler, and no job that has started may die."""
 
-import itertools
 import os
 import random
 import signal
@@ -9,7 +8,6 @@ from collections import Counter
 
 import pytest
 
-from harness.plugin import PluginError
 from harness.slurm import Slurm
 from harness.slurm_fixtures import fixtures
 from harness.slurm_host import until
@@ -20,7 +18,6 @@ cluster, slurm, kind, plugin = fixtures(
     settings={"SchedulerParameters": "bf_interval=1,bf_continue,bf_yield_interval=1,"
               "bf_yield_sleep=10000,sched_interval=1,sched_min_interval=0,batch_sched_delay=0"})
 
-RESETS = itertools.count(1)
 STALLS = 10
 SHAPES = {
     "single": ((), 20, 15),
@@ -37,37 +34,14 @@ def submit(slurm, plugin, args, count, ours):
     """Adds the new ids to `ours`, and returns the records to cancel."""
     wave = {slurm.sbatch("-o", "/dev/null", *args, script="sleep 2") for _ in range(count)}
     ours |= wave
-    return [job for job in listed(plugin)
+    return [job for job in plugin.poll().values()
             if job.get("group", job["id"]) in wave and "leader" not in job]
-
-
-def is_rare_reset(text):
-    """Among this file's thousands of calls, slurmrestd 22.05 may reset a connection or two."""
-    return "reset by peer" in text and next(RESETS) <= 2
-
-
-def unless_reset(call):
-    try:
-        return call()
-    except PluginError as error:
-        if not is_rare_reset(str(error)):
-            raise
-        return None
-
-
-def listed(plugin):
-    return until("a poll", lambda: unless_reset(plugin.poll)).values()
-
-
-def cancel(plugin, job):
-    result = unless_reset(lambda: plugin.cancel(job)[job["id"]]) or {"outcome": "reset"}
-    return "reset" if is_rare_reset(result.get("text") or "") else result["outcome"]
 
 
 def killed(slurm, plugin, ours):
     """The jobs that were cancelled after they had been given nodes."""
     until("the started jobs to end", lambda: not slurm.run("squeue", "-h", "-tR,CG"))
-    return [job["id"] for job in listed(plugin) if job.get("group", job["id"]) in ours
+    return [job["id"] for job in plugin.poll().values() if job.get("group", job["id"]) in ours
             and job["state"] == "cancelled" and "nodes" in job]
 
 
@@ -83,7 +57,7 @@ def test_no_started_job_is_cancelled(slurm, plugin, shape):
         results = Counter()
         for job in jobs:
             time.sleep(0 if results["spared"] else random.uniform(0, pause))
-            results[cancel(plugin, job)] += 1
+            results[plugin.cancel(job)[job["id"]]["outcome"]] += 1
         pause = pause / 1.5 if results["spared"] else pause * 2
         outcomes += results
 
@@ -105,7 +79,7 @@ def test_nor_when_the_plugin_stalls_in_the_middle_of_a_cancel(slurm, plugin, sha
             gate(slurm, "UP")
             time.sleep(1.2 if shape == "heterogeneous" else 0.3)
             os.kill(plugin.process.pid, signal.SIGCONT)
-        unless_reset(plugin.receive)
+        plugin.receive()
         took = took or time.monotonic() - began
     assert killed(slurm, plugin, ours) == []
 

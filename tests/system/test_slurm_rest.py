@@ -110,7 +110,7 @@ def reset(request):
     request.connection.close()
 
 
-def test_after_a_reset_a_read_is_repeated_once_and_a_cancel_never(server):
+def test_after_a_reset_a_read_is_repeated_once_and_an_atomic_cancel_never(server):
     def reset_once(request):
         server.answers.clear()
         reset(request)
@@ -126,6 +126,59 @@ def test_after_a_reset_a_read_is_repeated_once_and_a_cancel_never(server):
             plugin.poll()
     assert [method for method, path, _, _ in server.calls if path.endswith("/jobs")] == [
         "DELETE", "GET", "GET"]
+
+
+def in_turn(server, path, *answers):
+    """Each call of that path gets the next answer: a reset, or a status and a body."""
+    def drop(request):
+        in_turn(server, path, *answers[1:])
+        reset(request)
+
+    server.answers[path] = drop if answers[0] is reset else answers[0]
+
+
+def oldest(server, **fields):
+    server.api, server.release = 38, "22.05.8"
+    server.jobs = [job(1, **fields)]
+
+
+def calls(server, method):
+    return [path for used, path, _, _ in server.calls if used == method]
+
+
+@pytest.mark.parametrize("answers, outcome", [
+    ([reset, (200, {})], "sent"),
+    ([reset, reset, (200, {})], "failed"),
+    ([reset, (500, {"errors": [{"error_number": 2021}]})], "failed"),
+])
+def test_a_guarded_cancel_is_repeated_once_and_is_then_never_spared(server, answers, outcome):
+    def update(request):
+        if request.command == "POST" and len(calls(server, "POST")) == 1:
+            return reset(request)
+        if request.command == "POST":
+            server.jobs[0]["eligible_time"] = int(json.loads(server.calls[-1][3])["begin_time"][3:])
+        server.reply(request, 200, {"jobs": server.jobs})
+
+    oldest(server, job_state="PENDING", state_reason="BadConstraints")
+    server.answers["/job/1"] = update
+    in_turn(server, "?signal=9", *answers)
+    with server.plugin() as plugin:
+        assert plugin.cancel(plugin.poll()["1"])["1"]["outcome"] == outcome
+    assert (len(calls(server, "POST")), len(calls(server, "DELETE"))) == (2, 2)
+
+
+@pytest.mark.parametrize("dropped, kills", [("POST", 0), ("DELETE", 1)])
+def test_a_running_job_is_not_killed_twice_nor_while_it_may_be_a_cron_job(server, dropped, kills):
+    def answer(request):
+        if request.command == dropped:
+            return reset(request)
+        server.reply(request, 200, {"jobs": server.jobs})
+
+    oldest(server, job_state="RUNNING", state_reason="None", start_time=1700000001)
+    server.answers["/job/1"] = server.answers["?signal=9"] = answer
+    with server.plugin() as plugin:
+        assert plugin.cancel(plugin.poll()["1"])["1"]["outcome"] == "failed"
+    assert len(calls(server, "DELETE")) == kills
 
 
 def test_bad_bytes_and_huge_numbers_spoil_no_job(server):

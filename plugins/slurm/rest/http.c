@@ -182,11 +182,16 @@ int http_call(const struct request *request, struct response *response, struct e
     char complaint[CURL_ERROR_SIZE] = "";
     struct download download = {.reply = reply_new(request->listing)};
     CURLcode result = perform(request, &download, complaint);
-    /* slurmrestd 22.05 resets a connection now and then. Only a read is safe to repeat. */
-    if (result == CURLE_RECV_ERROR && !request->method && !request->body && !download.start.length)
+    /* A busy slurmrestd 22.05 drops about one new connection in some thousands, and logs
+     * "connection invalid": a late event of a closed one hits the descriptor's next user. */
+    bool dropped =
+        !download.start.length &&
+        (result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR || result == CURLE_GOT_NOTHING);
+    *response = (struct response){.repeated = dropped && (request->repeatable || !request->method)};
+    if (response->repeated)
         result = perform(request, &download, complaint);
-    *response =
-        (struct response){.tree = result == CURLE_OK ? reply_finish(download.reply) : nullptr};
+    if (result == CURLE_OK)
+        response->tree = reply_finish(download.reply);
     if (result == CURLE_OK || result == CURLE_WRITE_ERROR)
         curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
     const json_t *error = json_array_get(json_object_get(response->tree, "errors"), 0);

@@ -19,12 +19,14 @@ struct request {
     const char *path, *body;
     const struct listing *listing;
     int64_t patience; /* 0 is whatever is left of the call */
+    bool repeatable;  /* it does no harm twice; one with no `method` never does */
 };
 
 struct response {
-    long status;  /* 0 if there was no answer */
-    int code;     /* Slurm's first error number, or 0 */
-    json_t *tree; /* nullptr unless the body was whole JSON; the caller releases it */
+    long status;   /* 0 if there was no answer */
+    int code;      /* Slurm's first error number, or 0 */
+    json_t *tree;  /* nullptr unless the body was whole JSON; the caller releases it */
+    bool repeated; /* a first try was dropped, and may have taken effect */
 };
 
 /* Gives 0 only for status 200 with whole JSON that reports no error. `response` is always set. */

@@ -12,19 +12,29 @@
 enum { API_REQUEUE = 45 };
 
 /* Returns the reply, for the caller to release. */
-static json_t *send_for(struct target *target, const char *method, const char *path,
-                        const char *body)
+static json_t *send_for(struct target *target, struct request request)
 {
     struct response response;
     struct error err;
-    if (http_call(&(struct request){.method = method, .path = path, .body = body}, &response,
-                  &err) == 0)
+    if (http_call(&request, &response, &err) == 0)
         target_refuse(target, 0, nullptr);
+    else if (response.repeated && text_equal(request.method, "DELETE"))
+        /* A job that has ended may have ended by the first try, so it must not count as spared. */
+        target_refuse(target, CODE_UNANSWERED, err.text);
     else
         target_refuse(target, response.code ? response.code : CODE_UNANSWERED, err.text);
     if (response.code == CODE_DENIED || response.code == CODE_NOT_YOURS)
         target_refuse(target, CODE_DENIED, "Slurm refused: Access/permission denied.");
     return response.tree;
+}
+
+/* An update sets values, so a second one changes nothing more. */
+static struct request update(int api, const char *id, const char *body)
+{
+    return (struct request){.method = "POST",
+                            .path = rest_path("slurm", api, "job/", id),
+                            .body = body,
+                            .repeatable = true};
 }
 
 /* The version in which the target can be named, or 0 with a refusal. */
@@ -44,28 +54,33 @@ void transport_delay(struct target *target, int64_t until)
     char *body = api == API_OLDEST ? mem_printf("{\"begin_time\":\"uts%lld\"}", (long long)until)
                                    : mem_printf("{\"begin_time\":%lld}", (long long)until);
     if (api)
-        json_decref(send_for(target, "POST", rest_path("slurm", api, "job/", target->id), body));
+        json_decref(send_for(target, update(api, target->id, body)));
     free(body);
 }
 
 /* v0.0.38 does not show which jobs are cron jobs, but the controller refuses to update them. */
-static bool is_cron(struct target *target)
+static bool may_be_cron(struct target *target)
 {
-    json_decref(send_for(target, "POST", rest_path("slurm", API_OLDEST, "job/", target->id), "{}"));
+    json_t *tree = send_for(target, update(API_OLDEST, target->id, "{}"));
+    bool answered = tree;
+    json_decref(tree);
     if (target->code == CODE_CRON)
         target_refuse(target, CODE_CRON, "It is a cron job, and a cancel would disable its entry.");
-    return target->code == CODE_CRON;
+    return target->code == CODE_CRON || !answered;
 }
 
 void transport_kill(struct target *target, int signal)
 {
     if (rest_server()->api == API_OLDEST && signal == SIGKILL &&
-        target->job->base != BASE_PENDING && is_cron(target))
+        target->job->base != BASE_PENDING && may_be_cron(target))
         return;
     int api = exact_api(target);
     char *path = mem_printf("%s?signal=%d", rest_path("slurm", api, "job/", target->id), signal);
+    /* The guard holds a pending job back until well after this call's deadline. */
+    bool held_back = target->job->base == BASE_PENDING;
     if (api)
-        json_decref(send_for(target, "DELETE", path, nullptr));
+        json_decref(send_for(
+            target, (struct request){.method = "DELETE", .path = path, .repeatable = held_back}));
     free(path);
 }
 
@@ -78,7 +93,7 @@ void transport_requeue(struct target *target)
     }
     char *path =
         mem_printf("%s/requeue?Incomplete=true", rest_path("slurm", api, "job/", target->id));
-    json_t *tree = send_for(target, "GET", path, nullptr);
+    json_t *tree = send_for(target, (struct request){.method = "GET", .path = path});
     const json_t *result = json_array_get(json_object_get(tree, "status"), 0);
     if (!target->code)
         target_refuse(target, (int)tree_number(result, "error_code", 0),
@@ -97,7 +112,7 @@ static bool may_name(struct target *target)
         (*http_user() && text_equal(record_user(target->job), http_user())))
         return true;
     char *id = mem_printf("%u", target->job->id);
-    json_t *tree = send_for(target, "POST", rest_path("slurm", server->api, "job/", id), "{}");
+    json_t *tree = send_for(target, update(server->api, id, "{}"));
     const json_t *results = json_object_get(tree, "results");
     bool allowed = !json_array_size(results);
     for (size_t i = 0; i < json_array_size(results); i++)
@@ -138,11 +153,11 @@ void transport_kill_if(struct target *const *targets, size_t count, enum base_st
         }
     }
     buffer_puts(&body, "]}");
+    struct request request = {.method = "DELETE",
+                              .path = rest_path("slurm", rest_server()->api, "jobs", nullptr),
+                              .body = buffer_text(&body)};
     /* An empty list would mean every job in that state. */
-    json_t *tree = named_count ? send_for(&call, "DELETE",
-                                          rest_path("slurm", rest_server()->api, "jobs", nullptr),
-                                          buffer_text(&body))
-                               : nullptr;
+    json_t *tree = named_count ? send_for(&call, request) : nullptr;
     const json_t *results = json_object_get(tree, "status");
     for (size_t i = 0; i < named_count; i++) {
         if (call.code && !json_array_size(results))
