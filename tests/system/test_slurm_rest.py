@@ -1,10 +1,12 @@
 """The slurmrest transport: API versions, sockets, TLS, the token, and doubtful replies."""
 
 import json
+import signal
 import socket
 import ssl
 import struct
 import subprocess
+import time
 
 import pytest
 
@@ -146,12 +148,8 @@ def calls(server, method):
     return [path for used, path, _, _ in server.calls if used == method]
 
 
-@pytest.mark.parametrize("answers, outcome", [
-    ([reset, (200, {})], "sent"),
-    ([reset, reset, (200, {})], "failed"),
-    ([reset, (500, {"errors": [{"error_number": 2021}]})], "failed"),
-])
-def test_a_guarded_cancel_is_repeated_once_and_is_then_never_spared(server, answers, outcome):
+def guardable(server):
+    """A pending job whose begin time can be moved, at the second try."""
     def update(request):
         if request.command == "POST" and len(calls(server, "POST")) == 1:
             return reset(request)
@@ -161,10 +159,58 @@ def test_a_guarded_cancel_is_repeated_once_and_is_then_never_spared(server, answ
 
     oldest(server, job_state="PENDING", state_reason="BadConstraints")
     server.answers["/job/1"] = update
+
+
+@pytest.mark.parametrize("answers, outcome", [
+    ([reset, (200, {})], "sent"),
+    ([reset, reset, (200, {})], "failed"),
+    ([reset, (500, {"errors": [{"error_number": 2021}]})], "failed"),
+])
+def test_a_guarded_cancel_is_repeated_once_and_is_then_never_spared(server, answers, outcome):
+    guardable(server)
     in_turn(server, "?signal=9", *answers)
     with server.plugin() as plugin:
         assert plugin.cancel(plugin.poll()["1"])["1"]["outcome"] == outcome
     assert (len(calls(server, "POST")), len(calls(server, "DELETE"))) == (2, 2)
+
+
+def test_a_guarded_cancel_is_not_repeated_after_the_deadline(server):
+    def stall(request):
+        server.answers["?signal=9"] = (200, {})
+        plugin.process.send_signal(signal.SIGSTOP)
+        reset(request)
+        time.sleep(plugin.timeout)
+        plugin.timeout = 60
+        plugin.process.send_signal(signal.SIGCONT)
+
+    guardable(server)
+    server.answers["?signal=9"] = stall
+    with Plugin("slurmrest", {"url": server.url, "token_file": server.token_file},
+                timeout=4) as plugin:
+        doomed = plugin.poll()["1"]
+        plugin.send("cancel", jobs=[doomed])
+        until("the plugin to go on", lambda: plugin.timeout == 60)
+        plugin.receive()
+        assert [line["result"]["outcome"] for line in plugin.lines] == ["failed"]
+    assert len(calls(server, "DELETE")) == 1
+
+
+@pytest.mark.parametrize("status, body", [
+    (500, {"errors": [{"error_number": 5004}]}),
+    (500, {"errors": [{"error_number": 1800}]}),
+    (502, {"message": "no upstream"}),
+    (500, {"errors": [{"error_number": 2096}]}),
+])
+def test_only_the_controller_can_say_that_a_job_is_no_cron_job(server, status, body):
+    def answer(request):
+        server.reply(request, *((status, body) if request.command == "POST"
+                                else (200, {"jobs": server.jobs})))
+
+    oldest(server, job_state="RUNNING", state_reason="None", start_time=1700000001)
+    server.answers["/job/1"] = answer
+    with server.plugin() as plugin:
+        assert plugin.cancel(plugin.poll()["1"])["1"]["outcome"] == "failed"
+    assert calls(server, "DELETE") == []
 
 
 @pytest.mark.parametrize("dropped, kills", [("POST", 0), ("DELETE", 1)])

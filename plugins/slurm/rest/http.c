@@ -187,7 +187,8 @@ int http_call(const struct request *request, struct response *response, struct e
     bool dropped =
         !download.start.length &&
         (result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR || result == CURLE_GOT_NOTHING);
-    *response = (struct response){.repeated = dropped && (request->repeatable || !request->method)};
+    bool harmless = !request->method || (request->repeatable && call_left() > 0);
+    *response = (struct response){.repeated = dropped && harmless};
     if (response->repeated)
         result = perform(request, &download, complaint);
     if (result == CURLE_OK)

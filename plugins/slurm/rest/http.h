@@ -19,7 +19,7 @@ struct request {
     const char *path, *body;
     const struct listing *listing;
     int64_t patience; /* 0 is whatever is left of the call */
-    bool repeatable;  /* it does no harm twice; one with no `method` never does */
+    bool repeatable;  /* harmless twice until the call's deadline, as any with no `method` is */
 };
 
 struct response {

@@ -62,7 +62,10 @@ void transport_delay(struct target *target, int64_t until)
 static bool may_be_cron(struct target *target)
 {
     json_t *tree = send_for(target, update(API_OLDEST, target->id, "{}"));
-    bool answered = tree;
+    /* Codes from 2000 are the controller's own. For a task, success is an error with no code. */
+    bool answered = !target->code || target->code / 1000 == 2 ||
+                    (target->code == CODE_UNANSWERED && target->job->array_id &&
+                     json_object_get(tree, "errors"));
     json_decref(tree);
     if (target->code == CODE_CRON)
         target_refuse(target, CODE_CRON, "It is a cron job, and a cancel would disable its entry.");
