@@ -70,8 +70,10 @@ static void read_row(const json_t *row, struct joblist *list)
     struct sjob *job = fields_read(row, fields, "state/current", list);
     if (!job->node_count || text_equal(job->nodes, "None assigned"))
         job->nodes = nullptr;
-    /* A row of a run that was requeued or resized is no ending; another row follows it. */
-    if (job->marks & MARK_REQUEUED)
+    /* A row of a run that was requeued or resized is no ending; another row follows it. Nor is a
+     * row without an end time: a late start record brings the job's final state ahead of the record
+     * that has its exit code, who cancelled it, and whether it was requeued. */
+    if (job->marks & MARK_REQUEUED || !job->ended)
         job->base = BASE_PENDING;
     job->marks &= MARK_REQUEUED | MARK_REVOKED;
 }

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import secrets
 import signal
 import subprocess
@@ -76,9 +77,9 @@ class Accounting:
                   f"-p{self._password}", "slurm_acct_db", "-e", statement)
 
     def wait(self, job_id: str, state: str) -> None:
-        """Waits until the newest record of the job is in this state."""
-        until(f"accounting to show job {job_id} as {state}", lambda: self._run(
-            "sacct", "-nPX", "-oState", "-j", job_id).startswith(state))
+        """Waits until the newest record of the job has ended in this state."""
+        until(f"accounting to show job {job_id} as {state}", lambda: re.match(
+            rf"{state}[^|]*\|\d", self._run("sacct", "-nPX", "-oState,End", "-j", job_id)))
 
     def _run(self, *argv: str) -> str:
         done = subprocess.run(argv, env=self._host.env, capture_output=True, text=True)

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -127,6 +128,41 @@ def test_a_row_without_its_uid_is_known_by_its_association(slurm, plugin):
     slurm.accounting.sql(f"UPDATE test_job_table SET id_user = 0 WHERE id_job = {job['id']}")
     assert plugin.look(job)[job["id"]]["state"] == "cancelled"
     assert "outcome" in plugin.look({**job, "user": "root", "uid": 0})[job["id"]]
+
+
+@contextmanager
+def half_written(slurm, job, state):
+    """The job's row as it is between a late start record and the completion record."""
+    slurm.accounting.wait(job, state)
+    slurm.accounting.sql(f"""
+        CREATE TABLE whole_{job} SELECT * FROM test_job_table WHERE id_job = {job};
+        UPDATE test_job_table SET time_end = 0, exit_code = 0, kill_requid = NULL
+        WHERE id_job = {job}""")
+    yield
+    slurm.accounting.sql(f"REPLACE test_job_table SELECT * FROM whole_{job}")
+
+
+def test_a_half_written_row_is_no_ending(slurm, kind, plugin):
+    script, go = gated(slurm, "half", "exit 3")
+    job = plugin.until(slurm.sbatch(script=script), state="running")
+    go()
+    slurm.wait_purged(job["id"])
+    with half_written(slurm, job["id"], "FAILED"):
+        assert "outcome" in plugin.look(job)[job["id"]]
+    found = plugin.look(job)[job["id"]]
+    assert found["state"] == "failed" and found["ended"] >= job["started"]
+    assert found.get("exit_code") in exit_codes(slurm, kind, 3)
+
+
+def test_who_cancelled_is_learnt_though_a_poll_meets_a_half_written_row():
+    with Slurm(accounting=True, rest=True) as slurm:
+        for kind in KINDS:
+            job = slurm.sbatch("-H")
+            slurm.scancel(job)
+            with slurm.plugin(kind) as plugin:
+                with half_written(slurm, job, "CANCELLED"):
+                    assert "cancelled_by" not in plugin.poll()[job]
+                plugin.until(job, within=20, cancelled_by=ME)
 
 
 def test_a_row_of_another_job_with_the_same_id_is_not_this_job_s():
