@@ -8,6 +8,7 @@
 #include "daemon/config/settings.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { PROTOCOL = 1 };
 
@@ -130,6 +131,8 @@ int config_greeted(struct cluster_config *cluster, const json_t *answer, struct 
                           cluster->program, PROTOCOL);
     json_int_t lag = json_integer_value(json_object_get(end, "lag"));
     cluster->lag = lag > 0 && lag < DAY / SECOND ? lag * SECOND : 0;
+    json_int_t grain = json_integer_value(json_object_get(end, "grain"));
+    cluster->grain = MIN(MAX(grain, 0), DAY / SECOND);
     json_t *old = cluster->greeting;
     cluster->greeting = json_incref((json_t *)answer);
     json_decref(old);

@@ -19,6 +19,7 @@ struct cluster_config {
     const struct node *node;
     /* From the plugin. */
     int64_t lag;
+    int64_t grain;    /* in seconds, as a job's times are */
     json_t *greeting; /* its whole answer to hello */
 };
 

@@ -37,9 +37,8 @@ void claims_add(const char *key, const struct job *job)
     }
     struct writer writer = {job->cluster, writer_of(job), job->cluster->polled};
     if (job->closed) {
-        int64_t ended = job->facts->ended
-                            ? MIN(job->closed, job->facts->ended + times_grain(job->facts))
-                            : job->closed;
+        int64_t ended = job->facts->ended ? MIN(job->closed, job->facts->ended + times_grain(job))
+                                          : job->closed;
         writer.until = MIN(writer.until, (ended + 1) * SECOND) - 1;
     }
     struct writer *writers = claim->writers;

@@ -240,7 +240,7 @@ void findings_of_time(struct job *job)
 {
     struct usual *usual = &job->output->usual;
     double ran = job->cluster->polled / 1000.0 - job->facts->started;
-    double margin = 1 + times_grain(job->facts) + LONG_POLLS * job->cluster->config->poll / 1000.0;
+    double margin = 1 + times_grain(job) + LONG_POLLS * job->cluster->config->poll / 1000.0;
     if (!job->facts->started || ran < margin || job->output->was_suspended || job->absence)
         return;
     if (usual->state == USUAL_UNASKED)

@@ -153,7 +153,7 @@ static void follow(struct job *job)
 
 static bool has_just_ended(const struct job *job)
 {
-    int64_t ended = MIN(job->closed, job->facts->ended + times_grain(job->facts));
+    int64_t ended = MIN(job->closed, job->facts->ended + times_grain(job));
     return job->closed && job->facts->started &&
            job->cluster->polled - ended * SECOND <= JUST_ENDED(job->cluster->config->poll);
 }

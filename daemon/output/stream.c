@@ -281,7 +281,7 @@ static void take_lines(struct stream *stream, bool was_behind)
     double at = MAX(0, now - started) / 1000.0, poll = stream->job->cluster->config->poll / 1000.0;
     bool prompt = reading->read.wall && !was_behind && !stream->behind;
     reading->uncounted |=
-        is_true(stream->answer, "skipped") && at > 3 * poll + 1 + times_grain(stream->job->facts);
+        is_true(stream->answer, "skipped") && at > 3 * poll + 1 + times_grain(stream->job);
     bool stepping = reading->stepped >= 0;
     take_fatal(stream);
     take_tasks(stream);

@@ -72,9 +72,10 @@ bool path_is_file(const char *path)
     return *path == '/' && strcmp(path, "/dev/null") != 0;
 }
 
-int64_t times_grain(const struct job_facts *facts)
+int64_t times_grain(const struct job *job)
 {
-    return facts->submitted % 60 == 0 && facts->started % 60 == 0 ? 60 : 0;
+    int64_t grain = job->cluster->config->grain;
+    return grain && job->facts->started % grain == 0 ? grain : 0;
 }
 
 /* Whether the file's own name holds the job's number, so that no earlier job can have made it. */
@@ -152,7 +153,7 @@ int wants_emit_files(struct buffer *out, const struct wants *wants, const struct
     }
     emit_array_end(out);
     emit_number(out, "started", job->facts->started);
-    emit_number(out, "surely_started", job->facts->started + (own ? 0 : times_grain(job->facts)));
+    emit_number(out, "surely_started", job->facts->started + (own ? 0 : times_grain(job)));
     emit_bool(out, "first_attempt", job->facts->attempt <= 1);
     return 0;
 }

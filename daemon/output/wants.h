@@ -22,8 +22,8 @@ int64_t wants_kind(const struct wants *wants, const struct job *job);
 /* Writes the members of a reader's request that tell its files, into an open object. */
 int wants_emit_files(struct buffer *out, const struct wants *wants, const struct job *job,
                      struct error *err);
-/* The seconds by which a start or an end may be later than the scheduler says: LSF gives minutes.
- */
-int64_t times_grain(const struct job_facts *facts);
+/* The seconds by which a start or an end may be later than the scheduler says: see `grain` in
+ * docs/plugin-protocol.md. */
+int64_t times_grain(const struct job *job);
 /* Whether the scheduler's path for stdout or stderr names a file. */
 bool path_is_file(const char *path);

@@ -160,6 +160,7 @@ static const struct batch lsf = {
     .held = (const char *const[]){"PSUSP", "USUSP", nullptr},
     .recall_size = 200,
     .recall_interval = 10 * SECOND,
+    .grain = 60,
     .hello = hello,
     .check = check,
     .id_valid = lsf_id_valid,

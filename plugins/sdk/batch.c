@@ -108,11 +108,17 @@ bool batch_same_owner(const struct job_facts *a, const struct job_facts *b)
     return uid >= 0 && uid == (b->user && *b->user ? users_uid(b->user) : b->uid);
 }
 
+int64_t batch_latest(int64_t time)
+{
+    int grain = batch_setup.scheduler->grain;
+    return grain && time % grain == 0 ? time + grain - 1 : time;
+}
+
 bool batch_same_job(const struct job_facts *a, const struct job_facts *b)
 {
     /* One command prints the seconds, and another leaves them out. */
-    return batch_same_owner(a, b) && a->submitted / 60 == b->submitted / 60 &&
-           (a->submitted == b->submitted || a->submitted % 60 == 0 || b->submitted % 60 == 0);
+    return batch_same_owner(a, b) && a->submitted <= batch_latest(b->submitted) &&
+           b->submitted <= batch_latest(a->submitted);
 }
 
 static int poll_all(bool, struct error *err)
@@ -200,6 +206,7 @@ int batch_main(const struct batch *batch)
 {
     batch_setup.scheduler = batch;
     plugin = (struct plugin){.options = batch->options,
+                             .grain = batch->grain,
                              .hello = hello,
                              .poll = poll_all,
                              .look = batch_look,

@@ -26,6 +26,7 @@ struct batch {
     const char *const *held; /* the native states that ORDER_HOLD leads to; nullptr-terminated */
     size_t recall_size;      /* how many jobs of one owner `recall` takes at once */
     int64_t recall_interval; /* the default of `history_interval` */
+    int grain;               /* the seconds to which a command may round times down, or 0 */
 
     /* Reads its own options. */
     int (*hello)(const struct plugin_config *config, struct error *err);

@@ -28,9 +28,8 @@ static bool answers(const struct job_ref *ref, const struct job_facts *job)
     bool named = text_equal(job->id, ref->facts.id);
     if (!ref->after)
         return named && batch_same_job(&ref->facts, job);
-    int64_t latest = job->submitted + (job->submitted % 60 ? 0 : 59);
-    return (named || text_equal(job->group, ref->facts.id)) && latest >= ref->after &&
-           batch_same_owner(&ref->facts, job);
+    return (named || text_equal(job->group, ref->facts.id)) &&
+           batch_latest(job->submitted) >= ref->after && batch_same_owner(&ref->facts, job);
 }
 
 /* Sends what `jobs` holds for this entry. False if that is nothing. */

@@ -19,6 +19,8 @@ bool batch_has_time(void);
 /* Reads the jobs of these entries that have valid ids. */
 int batch_read(const struct job_ref *refs, size_t count, struct listing *jobs, struct error *err);
 bool batch_same_owner(const struct job_facts *a, const struct job_facts *b);
+/* The last second that a printed time may stand for. */
+int64_t batch_latest(int64_t time);
 /* Whether two records of one id are the same job, and not a recycled id. */
 bool batch_same_job(const struct job_facts *a, const struct job_facts *b);
 

@@ -152,6 +152,7 @@ static int serve_hello(json_t *request, struct buffer *end, struct error *err)
     }
     emit_number(end, "protocol", PROTOCOL);
     emit_number(end, "lag", self->lag);
+    emit_number(end, "grain", self->grain);
     buffer_printf(end, ",\"reasons\":[%s]", buffer_text(&reasons));
     return 0;
 }

@@ -24,7 +24,7 @@ enum plugin_act { ACT_CANCEL, ACT_REQUEUE, ACT_SIGNAL };
 
 struct plugin {
     const char *const *options; /* nullptr-terminated */
-    int lag;
+    int lag, grain;
     /* Checks the options and calls plugin_reason for each code; never calls the scheduler.
      * `config` lasts as long as the process. */
     int (*hello)(const struct plugin_config *config, struct error *err);

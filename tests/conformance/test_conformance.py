@@ -87,7 +87,7 @@ def test_hello_lists_options_and_reasons(plugin, site):
     assert plugin.greeting["protocol"] == 1
     assert set(site.options) <= set(plugin.greeting.get("options", ()))
     assert all(isinstance(code, str) for code in plugin.greeting.get("reasons", ()))
-    assert plugin.greeting.get("lag", 0) >= 0
+    assert plugin.greeting.get("lag", 0) >= 0 and plugin.greeting.get("grain", 0) >= 0
 
 
 def test_hello_refuses_another_protocol(site):

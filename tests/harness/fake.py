@@ -114,8 +114,9 @@ def answer(state: dict[str, Any], request: dict[str, Any]) -> list[Any]:
 def serve() -> None:
     options = json.loads(input())["options"]
     file = Path(options["file"])
-    print(json.dumps({"end": {"protocol": 1, "options": ["file", "lag"], "reasons": REASONS,
-                              "lag": int(options.get("lag", 0))}}), flush=True)
+    numbers = {name: int(options.get(name, 0)) for name in ("lag", "grain")}
+    print(json.dumps({"end": {"protocol": 1, "options": ["file", *numbers], "reasons": REASONS,
+                              **numbers}}), flush=True)
     for line in sys.stdin:
         request = json.loads(line)
         with Fake(file.parent, file.stem).state() as state:

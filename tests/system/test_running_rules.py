@@ -80,6 +80,29 @@ def test_an_earlier_runs_line_does_not_count(daemon, fake, tmp_path, touched):
     assert lines_of(warden, "1") == [f"again: {FATAL}"]
 
 
+def start_on_the_minute(fake, out, submitted_before):
+    out.write_text("hello\n")
+    minute = int(out.stat().st_mtime) // 60 * 60
+    start(fake, "7", out.parent, None, stdout=out, started=minute,
+          submitted=minute - submitted_before)
+
+
+def test_an_exact_start_on_the_minute_is_not_taken_for_a_rounded_one(daemon, fake, tmp_path):
+    start_on_the_minute(fake, tmp_path / "run.log", 0)
+    assert daemon(fake.stanza(), QUIET).until_action("7", "done")["rule"] == "max_silence"
+
+
+@pytest.mark.parametrize("submitted_before", [0, 17])
+def test_a_file_from_the_minute_of_a_rounded_start_may_be_older(daemon, fake, tmp_path,
+                                                                submitted_before):
+    start_on_the_minute(fake, tmp_path / "run.log", submitted_before)
+    warden = daemon(fake.stanza(grain="60"), QUIET)
+    assert left_alone(warden, fake)
+    until_note(warden, "7", "max_silence", "written in this attempt")
+    warden.config["policies"][0]["output"] = "*.log"
+    assert warden.reload() and left_alone(warden, fake)
+
+
 def test_a_glob_passes_over_earlier_runs_and_finds_new_files(daemon, fake, tmp_path):
     folder = tmp_path / "case [1]*"
     (folder / "cpl.log.d").mkdir(parents=True)
