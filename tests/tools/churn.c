@@ -126,5 +126,10 @@ static int check(int, struct error *err)
 int main(void)
 {
     static const char *const options[] = {"state", "ledger", "rate", "jobs", nullptr};
-    return plugin_main(&(struct plugin){options, 0, hello, poll_jobs, look, act, check});
+    return plugin_main(&(struct plugin){.options = options,
+                                        .hello = hello,
+                                        .poll = poll_jobs,
+                                        .look = look,
+                                        .act = act,
+                                        .check = check});
 }
