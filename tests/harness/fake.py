@@ -8,6 +8,7 @@
 `set` changes its conduct:
     poll, look, cancel, requeue, signal   "error", "hang", "exit", "garbage" or "cut"
     outcome     the result of an action; with "ignored" it says `sent` and does nothing
+    delay       the seconds for which a cancel's answer is held back
     on_look     {id: fields} that a look applies first, as if the job had just changed
     accounting  {id: record} for jobs that have left; `missing` is the result for the others
 """
@@ -124,6 +125,8 @@ def serve() -> None:
             if "jobs" in request:
                 state["requests"].append(request)
             lines = answer(state, request) if fault in (None, "cut") else []
+        if request["op"] == "cancel":
+            time.sleep(state.get("delay", 0))
         if fault == "hang":
             print("hanging", file=sys.stderr, flush=True)
             sys.stdin.read()

@@ -89,9 +89,10 @@ def test_a_cancel_whose_reply_is_lost_is_confirmed_by_a_poll(daemon, fake):
     assert fake.asked("cancel") == ["1"]
 
 
-def test_a_job_that_vanishes_after_an_accepted_cancel_was_cancelled(daemon, fake):
+@pytest.mark.parametrize("delay", [0, 3], ids=["prompt", "so slow that the next poll is late"])
+def test_a_job_that_vanishes_after_an_accepted_cancel_was_cancelled(daemon, fake, delay):
     fake.put("1", **BLOCKED)
-    fake.set(outcome="ignored")
+    fake.set(outcome="ignored", delay=delay)
     warden = daemon(fake.stanza(lag="60"), CANCEL)
     until("the cancel", lambda: fake.asked("cancel"))
     fake.remove("1")
@@ -236,6 +237,21 @@ def test_a_job_that_vanishes_unwatched_after_a_cancel_is_lost(daemon, fake):
     warden.start()
     assert warden.until_job("1", state="lost")["ending"]["exit"] == 15
     assert outcomes(warden, "1") == ["failed"]
+
+
+@pytest.mark.parametrize("fault", ["failed", "late"])
+def test_a_job_that_vanishes_in_an_outage_after_a_cancel_is_lost(daemon, fake, fault):
+    fake.put("1", **BLOCKED)
+    fake.set(outcome="ignored")
+    warden = daemon(fake.stanza(lag="6"), CANCEL)
+    until("the cancel", lambda: fake.asked("cancel"))
+    warden.polls(2)
+    fake.set(poll="error" if fault == "failed" else None)
+    until("the outage", lambda: fault == "late" or warden.cluster()["error"])
+    with fake.state() as state:  # This holds up the next poll.
+        until("the outage", lambda: warden.cluster()["stale"])
+        state.update(jobs={}, poll=None)
+    assert warden.until_job("1", state="lost")["ending"]["exit"] == 15
 
 
 def test_a_watch_that_outlasts_a_stop_never_binds_to_a_later_job(daemon, fake):
