@@ -17,6 +17,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -227,6 +228,13 @@ class Slurm:
 
     def scancel(self, *ids: str, user: str | None = None) -> None:
         self.run("scancel", *ids, user=user)
+
+    def rerun_now(self, job_id: str) -> None:
+        """Spares a requeued job its two minutes' wait. A node refuses a launch from the second in
+        which the last run was ended, and the job then fails."""
+        self.wait(job_id, "PENDING", Reason="BeginTime")
+        time.sleep(1.1)
+        self.scontrol("update", f"JobId={job_id}", "StartTime=now")
 
     def drain(self, nodes: str, reason: str = "bad disk") -> None:
         self.scontrol("update", f"NodeName={nodes}", "State=DRAIN", f"Reason={reason}")

@@ -86,7 +86,7 @@ def test_a_hang_on_slurm_is_signalled_requeued_and_then_left(daemon, slurm):
     warden.until_job(job, attempt=2, state="pending")
     out = slurm.workdir / f"hang-wrap-{job}.out"
     assert "checkpoint" in out.read_text()
-    slurm.scontrol("update", f"JobId={job}", "StartTime=now")
+    slurm.rerun_now(job)
     until("the second attempt", lambda: "attempt 1" in out.read_text(), 200)
     until_read(warden, job)
     warden.polls(6)

@@ -34,8 +34,7 @@ def test_what_ended_while_the_daemon_was_down_is_recovered(slurm, kind, daemon):
     slurm.scancel(cancelled, dropped, f"{array}_[2-3]")
     slurm.scontrol("release", parts)
     slurm.scontrol("requeue", requeued)
-    slurm.wait(requeued, "PENDING", Reason="BeginTime")
-    slurm.scontrol("update", f"JobId={requeued}", "StartTime=now")
+    slurm.rerun_now(requeued)
     go()
     until("every job to be purged", lambda: not slurm.states(), timeout=200)
 

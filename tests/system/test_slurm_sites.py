@@ -78,7 +78,7 @@ def test_preemption_is_final_only_without_a_requeue(watch):
         slurm.sbatch("-p", "urgent", "-N2", script="true")
         reach(once, state="interrupted", native_state="PREEMPTED")
         reach(again, state="pending", attempt=2, reason="BeginTime")
-        slurm.scontrol("update", f"JobId={again}", "StartTime=now")
+        slurm.rerun_now(again)
         reach(again, state="completed", attempt=2)
         for kind in KINDS:
             assert "interrupted" not in [state for state, _ in states(warden, again, kind)]

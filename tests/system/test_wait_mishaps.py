@@ -16,7 +16,7 @@ def test_preemption_is_an_ending_only_without_a_requeue(daemon, mode, status):
             slurm.wait(slurm.sbatch("-p", "urgent", "-w", "n1", script="true"), "COMPLETED")
             if mode == "REQUEUE":
                 wait.says("attempt 2")
-                slurm.scontrol("update", f"JobId={job}", "StartTime=now")
+                slurm.rerun_now(job)
             assert wait.status() == status
 
 
