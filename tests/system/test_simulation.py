@@ -8,6 +8,9 @@ import pytest
 
 from harness.programs import SOURCE, make
 
+# These compute all the time, so they are slow under the sanitizers on shared cores.
+pytestmark = pytest.mark.timeout(1200)
+
 FAULTS = {"failed_seeds", "false_cancels", "missed", "invented_endings", "bad_records"}
 # Six in a row have each mix of counted attempts and accounting.
 SEEDS, JOBS_EACH = 6, 8000
