@@ -54,7 +54,7 @@ void cluster_observed(struct cluster *cluster, int64_t began)
         };
         outages_add(&cluster->outages, outage.clock, outage.length);
         store_put_outage(store, &outage);
-        cluster->unbroken_from = in_a_row ? now - patience(cluster) : now;
+        cluster->unbroken_from = cluster->polls + 1;
     }
     if (!in_a_row)
         log_info("%s: the scheduler answers", cluster->name);

@@ -20,11 +20,11 @@ struct cluster {
 
     int64_t clock; /* observed time, in milliseconds */
     struct outages outages;
-    int64_t polls;  /* counts good polls, and skips a number wherever they were not in a row */
-    int64_t polled; /* the wall time of the last good poll, or 0 */
+    int64_t polls; /* counts good polls, and skips a number wherever they were not in a row */
+    int64_t unbroken_from; /* the first poll after the last outage */
+    int64_t polled;        /* the wall time of the last good poll, or 0 */
     /* Monotonic times, all 0 before this daemon's first good poll. */
     int64_t good_began, good_ended; /* of the last good poll */
-    int64_t unbroken_from;          /* no outage has followed what happened from then on */
     int64_t saved_began;            /* of the last one whose results are on disk */
     int64_t took;                   /* from that one's beginning until then */
     char *error;                    /* why the last poll failed, or nullptr */

@@ -35,7 +35,7 @@ struct intent {
     char *claim, *policy;
     /* Not saved. */
     bool unsure;         /* the plugin may have been cut short, and has not looked since */
-    int64_t accepted_at; /* a monotonic time, or 0 if not since the last restart */
+    int64_t opened;      /* a poll's number, or 0 before the last restart */
     int64_t poll, clock; /* from when it has its time to be confirmed */
     char *fault;
 };

@@ -111,6 +111,7 @@ void intent_open(struct job *job, const struct ruling *ruling, enum action_kind 
                               .running = job->facts->state != STATE_PENDING,
                               .claim = buffer_take(&valid),
                               .policy = mem_copy(ruling->policy->name),
+                              .opened = job->cluster->polls,
                               .poll = job->cluster->polls,
                               .clock = job->cluster->clock};
     if (ruling->side == SIDE_SITE && !released)
@@ -172,7 +173,6 @@ void intent_accept(struct job *job)
 {
     struct intent *intent = &job->docket->intent;
     intent->accepted = true;
-    intent->accepted_at = outside_monotonic();
     /* A requeue that was taken has been used up, whether or not a poll ever shows it. */
     job->docket->requeued |= intent->kind == ACTION_REQUEUE;
     store_accept_action(job->cluster->engine->store, intent->seq);
@@ -254,7 +254,7 @@ bool intent_explains_absence(const struct job *job)
     if (!intent_is_open(job))
         return false;
     const struct intent *intent = &job->docket->intent;
-    return intent->kind == ACTION_CANCEL && intent->accepted_at &&
-           intent->accepted_at >= job->cluster->unbroken_from &&
+    return intent->accepted && intent->kind == ACTION_CANCEL && intent->opened &&
+           intent->opened >= job->cluster->unbroken_from &&
            (intent->running || job->facts->state == STATE_PENDING);
 }

@@ -89,10 +89,9 @@ def test_a_cancel_whose_reply_is_lost_is_confirmed_by_a_poll(daemon, fake):
     assert fake.asked("cancel") == ["1"]
 
 
-@pytest.mark.parametrize("delay", [0, 3], ids=["prompt", "so slow that the next poll is late"])
-def test_a_job_that_vanishes_after_an_accepted_cancel_was_cancelled(daemon, fake, delay):
+def test_a_job_that_vanishes_after_an_accepted_cancel_was_cancelled(daemon, fake):
     fake.put("1", **BLOCKED)
-    fake.set(outcome="ignored", delay=delay)
+    fake.set(outcome="ignored")
     warden = daemon(fake.stanza(lag="60"), CANCEL)
     until("the cancel", lambda: fake.asked("cancel"))
     fake.remove("1")
@@ -237,6 +236,16 @@ def test_a_job_that_vanishes_unwatched_after_a_cancel_is_lost(daemon, fake):
     warden.start()
     assert warden.until_job("1", state="lost")["ending"]["exit"] == 15
     assert outcomes(warden, "1") == ["failed"]
+
+
+def test_a_job_that_vanishes_while_a_slow_cancel_holds_up_the_polls_is_lost(daemon, fake):
+    """The scheduler may have ignored the cancel, and run the job meanwhile."""
+    fake.put("1", **BLOCKED)
+    fake.set(outcome="ignored", delay=3)
+    warden = daemon(fake.stanza(lag="2"), CANCEL)
+    until("the cancel", lambda: fake.asked("cancel"))
+    fake.remove("1")
+    assert warden.cli("wait", "1").returncode == 15
 
 
 @pytest.mark.parametrize("fault", ["failed", "late"])

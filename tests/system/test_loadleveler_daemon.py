@@ -26,7 +26,9 @@ def test_a_policy_cancels_one_step(daemon, ll, accounting):
         ll.submit(state=state)
     if not accounting:
         ll.remove("llsummary")
-    warden = daemon(ll.cluster(poll=POLL), {"max_pending": "1s", "action": "cancel"})
+    # Without accounting, the cancel's commands must fit between two polls on a busy machine too.
+    warden = daemon(ll.cluster(poll=POLL if accounting else "4s"),
+                    {"max_pending": "1s", "action": "cancel"})
     assert warden.cli("wait", steps[1]).returncode == 10
     warden.polls(5)
     assert ll.calls("llcancel") == [["llcancel", steps[1]]]
